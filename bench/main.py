@@ -1,0 +1,40 @@
+"""Measures gumption beside its rivals and prints Markdown tables. Start it with `bench/run`."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3, help="runs behind each median time")
+    jobs = parser.add_subparsers(dest="job", required=True)
+    jobs.add_parser("boosting", help="fit and prediction time against LightGBM")
+    jobs.add_parser("reading", help="CSV speed against pandas; needs GNU time")
+    jobs.add_parser("estimators", help="the Python estimators against scikit-learn and intelex")
+    jobs.add_parser("cluster", help="Dask's overhead, and the cost of bagging over partitions")
+    jobs.add_parser("serving", help="requests a second against FastAPI and LightGBM; needs wrk")
+    jobs.add_parser("shap", help="TreeSHAP against LightGBM").set_defaults(data=None, names=[])
+    rules = jobs.add_parser("rules", help="rule lists against wittgenstein")
+    additive = jobs.add_parser("additive", help="the additive model against interpret")
+    real = jobs.add_parser("tables", help="test loss against LightGBM and CatBoost")
+    for job in (rules, additive, real):
+        job.add_argument("data", type=Path, help="NAME.csv files and index.tsv: name, task, target")
+        job.add_argument("names", nargs="*", help="the tables to run (default: all)")
+    real.add_argument("--time", type=float, default=20, help="gumption's budget in seconds")
+    real.add_argument("--splits", type=int, default=5, help="splits of a table under 5,000 rows")
+    real.add_argument("--once", action="append", default=[], help="a small table to split once")
+    args = parser.parse_args()
+
+    if args.job in ("rules", "additive", "shap"):
+        import_module("readable").main(args.job, args.data, args.names, args.threads, args.repeats)
+    elif args.job == "tables":
+        chosen = args.data, args.names, args.time, args.threads, args.splits, args.once
+        import_module("tables").main(*chosen)
+    else:
+        import_module(args.job).main(args.threads, args.repeats)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+//! Compares learners under a budget and combines the best.
+//!
+//! A [`Planner`] hands out serialisable [`Trial`]s and is told their [`Outcome`]s; [`search`]
+//! drives one on this machine's threads. [`Planner::conclude`] then builds the [`Ensemble`].
+
+mod baseline;
+mod conclude;
+mod conformal;
+mod decision;
+pub mod diagnosis;
+mod ensemble;
+mod leaderboard;
+mod local;
+mod pipeline;
+mod planner;
+mod policy;
+mod registry;
+mod selection;
+mod trial;
+
+pub use conclude::{Conclusion, Validation};
+pub use conformal::{Errors, Reach};
+pub use decision::Decision;
+pub use ensemble::{Ensemble, Member};
+pub use leaderboard::{Entry, Skipped};
+pub use local::search;
+pub use pipeline::Pipeline;
+pub use planner::{Ask, Choice, Ending, Planner, Progress, Record, Request, Setting};
+pub use policy::Policy;
+pub use registry::{Fitted, Recipe};
+pub use trial::{Outcome, Trial};

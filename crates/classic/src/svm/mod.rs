@@ -1,0 +1,7 @@
+//! Support vector machines.
+
+pub mod linear;
+pub mod model;
+pub mod rbf;
+pub mod rows;
+mod smo;

@@ -1,0 +1,346 @@
+//! The command line, and its translation into typed settings.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use gumption::{
+    Cancel, Direction, ExportFormat, Format, Kind, Metric, ReadOptions, Run, Setting, Spelling,
+    TaskKind,
+};
+
+use crate::{
+    concept::Concept,
+    explain::Explain,
+    ship::{Export, Serve},
+    update::Update,
+};
+
+/// Learns the best model for a table within a time budget, and says how it compares.
+#[derive(Debug, Parser)]
+#[command(name = "gumption", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  gumption learn penguins.csv --target species")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Show how a table is read: its rows, and each column's kind
+    #[command(after_help = "Example:\n  gumption describe penguins.csv")]
+    Describe(Describe),
+    /// Compare learners on a table, combine the best and save the model
+    #[command(after_help = "Example:\n  gumption learn penguins.csv --target species --time 10s")]
+    Learn(Box<Learn>),
+    /// Write a model's prediction for each row, as CSV
+    #[command(after_help = "Example:\n  gumption predict penguins.gum new.csv --keep island")]
+    Predict(Predict),
+    /// Score a model on rows whose answers are known
+    #[command(after_help = "Example:\n  gumption evaluate penguins.gum test.csv")]
+    Evaluate(Evaluate),
+    /// Say what a model relies on and for whom it errs, or why a row gets its answer
+    #[command(
+        after_help = "Examples:\n  gumption explain penguins.gum penguins.csv --by sex\n  gumption explain penguins.gum penguins.csv --row 7"
+    )]
+    Explain(Box<Explain>),
+    /// Write a model, preprocessing included, as ONNX, SQL or Prolog
+    #[command(
+        after_help = "Example:\n  gumption export penguins.gum --to sql --table penguins --out penguins.sql"
+    )]
+    Export(Export),
+    /// Answer over HTTP, in JSON
+    #[command(after_help = "Example:\n  gumption serve penguins.gum --port 8000")]
+    Serve(Serve),
+    /// Teach more cases to a model that goes on learning
+    #[command(after_help = "Example:\n  gumption update penguins.gum more.csv")]
+    Update(Update),
+    /// Find every conjunction that fits some examples, and what to ask next
+    #[command(after_help = "Example:\n  gumption concept days.csv --target enjoyed")]
+    Concept(Concept),
+    /// List the learners, their families and their default settings
+    Learners(Learners),
+}
+
+#[derive(Debug, Args)]
+pub struct Describe {
+    /// The table, or - for standard input
+    pub data: PathBuf,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub kinds: Kinds,
+}
+
+#[derive(Debug, Args)]
+pub struct Learners {
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Learn {
+    /// The table, or - for standard input
+    pub data: PathBuf,
+    /// The column to predict
+    #[arg(long, value_name = "COL", allow_hyphen_values = true)]
+    pub target: String,
+    /// binary, multiclass or regression [default: guessed]
+    #[arg(long)]
+    pub task: Option<TaskKind>,
+    /// For classes: log_loss (default), auc, accuracy, balanced_accuracy, precision, recall, f1.
+    /// For numbers: rmse (default), mae, r2, poisson, quantile:LEVEL
+    #[arg(long)]
+    pub metric: Option<Metric>,
+    /// Of two classes, the one whose precision and recall matter [default: the true, higher or rarer one]
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
+    pub positive: Option<String>,
+    /// A column not to learn from; may be repeated
+    #[arg(long, value_name = "COL")]
+    pub ignore: Vec<String>,
+    /// A column that says how much each row counts
+    #[arg(long, value_name = "COL")]
+    pub weight: Option<String>,
+    /// Make predictions rise or fall with a number column; may be repeated
+    #[arg(long, value_name = "COL=up|down", value_parser = column_direction)]
+    pub monotone: Vec<(String, Direction)>,
+    /// Write a page with the leaderboard and charts to this HTML file
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+
+    /// Return the best model that a person can read whole, and print it
+    #[arg(long, help_heading = "The model")]
+    pub readable: bool,
+    /// Return the best learner's one model, in place of an ensemble
+    #[arg(long, conflicts_with = "readable", help_heading = "The model")]
+    pub single: bool,
+    /// Keep to learners that can be exported as onnx or as sql
+    #[arg(long, value_name = "FORMAT", help_heading = "The model")]
+    pub exportable: Option<ExportFormat>,
+    /// With 95% confidence, flag under this share of the rows that are not --positive
+    #[arg(long, value_name = "RATE", help_heading = "The model")]
+    pub max_false_positive_rate: Option<f64>,
+    /// Give the cheapest answer, by a table with a row for each true class and a column for each answer
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "max_false_positive_rate",
+        help_heading = "The model"
+    )]
+    pub costs: Option<PathBuf>,
+    /// Keep up to this many training rows in the model, for `explain` to show
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "The model")]
+    pub keep_cases: usize,
+
+    /// Never split rows that are equal in this column between training and validation
+    #[arg(long, value_name = "COL", help_heading = "Validation")]
+    pub group: Option<String>,
+    /// Always train on earlier rows and validate on later ones, by this column
+    #[arg(long, value_name = "COL", help_heading = "Validation")]
+    pub order_by: Option<String>,
+    /// Score the finished model on this file too, whose layout is worked out afresh
+    #[arg(long, value_name = "FILE", help_heading = "Validation")]
+    pub test: Option<PathBuf>,
+    /// Keep this share of the rows out of the search, and score the finished model on them
+    #[arg(long, value_name = "SHARE", conflicts_with = "test", help_heading = "Validation")]
+    pub holdout: Option<f64>,
+    /// The number of folds [default: by the size of the table and the budget]
+    #[arg(long, value_name = "N", help_heading = "Validation")]
+    pub folds: Option<usize>,
+
+    /// Only these learners or families; see `gumption learners`
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Search")]
+    pub learners: Vec<String>,
+    /// Fix one of a learner's settings; may be repeated
+    #[arg(long = "set", value_name = "LEARNER.NAME=VALUE", help_heading = "Search")]
+    pub settings: Vec<Setting>,
+    /// Try exactly this many candidates, so that the result does not depend on the clock
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    pub trials: Option<usize>,
+    /// Repeat the search that made this model, and get the same model
+    #[arg(long, value_name = "MODEL", help_heading = "Search")]
+    #[arg(conflicts_with_all = ["trials", "learners", "settings", "folds", "seed", "metric", "readable", "single", "exportable"])]
+    pub replay: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub kinds: Kinds,
+}
+
+#[derive(Debug, Args)]
+pub struct Predict {
+    /// A model saved by `learn`
+    pub model: PathBuf,
+    /// The table, or - for standard input
+    pub data: PathBuf,
+    /// Copy this column to the output; may be repeated
+    #[arg(long, value_name = "COL")]
+    pub keep: Vec<String>,
+    /// Add an interval, or a set of classes, that holds the truth in this share of rows
+    #[arg(long, value_name = "SHARE")]
+    pub coverage: Option<f64>,
+    /// Do not put an apostrophe before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    pub verbatim: bool,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Debug, Args)]
+pub struct Evaluate {
+    /// A model saved by `learn`
+    pub model: PathBuf,
+    /// The table, or - for standard input
+    pub data: PathBuf,
+    /// A column that says how much each row counts
+    #[arg(long, value_name = "COL")]
+    pub weight: Option<String>,
+    /// Write a page with charts to this HTML file
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Debug, Args)]
+pub struct Common {
+    /// The time for the whole command, as in 30s or 5m [default: 60s for learn, else no limit]
+    #[arg(long, value_parser = duration)]
+    pub time: Option<Duration>,
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<usize>,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+    /// Write the result, or for learn the model, to this file
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+impl Common {
+    pub fn start(&self, cancel: &Cancel) -> Run {
+        Run::seeded(self.seed)
+            .cancelled_by(cancel.clone())
+            .within(self.time.unwrap_or(Duration::MAX))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+enum DateOrder {
+    Dmy,
+    Mdy,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Reading (each is worked out from the file unless given)")]
+pub struct Reading {
+    /// csv, arff, libsvm, xlsx, parquet or jsonl
+    #[arg(long)]
+    format: Option<Format>,
+    /// The character between cells, or the word tab or space
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<u8>,
+    /// The first row names the columns
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first row is data; the columns are `column 1`, `column 2` and so on
+    #[arg(long)]
+    no_header: bool,
+    /// The lines above the table
+    #[arg(long, value_name = "N")]
+    skip_rows: Option<usize>,
+    /// The text encoding, as in windows-1252
+    #[arg(long)]
+    encoding: Option<String>,
+    /// A workbook's sheet, by name or position
+    #[arg(long)]
+    sheet: Option<String>,
+    /// The decimal mark
+    #[arg(long)]
+    decimal: Option<Decimal>,
+    /// Whether 01/02/2024 starts with the day or the month
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    /// A cell that means missing, beyond the usual ones; may be repeated
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// A usual missing marker, such as NA, that is a real label here; may be repeated
+    #[arg(long, value_name = "VALUE")]
+    not_missing: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Kinds {
+    /// A column's kind: number, category, boolean, date, identifier or text; may be repeated
+    #[arg(long = "kind", value_name = "COL=KIND", value_parser = column_kind)]
+    pub given: Vec<(String, Kind)>,
+}
+
+impl Reading {
+    pub fn options(&self, kinds: &[(String, Kind)]) -> ReadOptions {
+        ReadOptions {
+            format: self.format,
+            delimiter: self.delimiter,
+            header: (self.header || self.no_header).then_some(self.header),
+            skip_rows: self.skip_rows,
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
+            spelling: Spelling {
+                decimal_comma: self.decimal.map(|mark| mark == Decimal::Comma),
+                day_first: self.date_order.map(|order| order == DateOrder::Dmy),
+                ..Spelling::default()
+            },
+            missing: self.missing.clone(),
+            not_missing: self.not_missing.clone(),
+            kinds: kinds.to_vec(),
+            unused: Vec::new(),
+        }
+    }
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok().map(|time| time.as_secs_f64());
+    let seconds = text.parse().ok().or_else(with_unit).filter(|&seconds| seconds > 0.0);
+    let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.ok_or("give a time above zero, as in 500ms, 30s, 5m or 1h".into())
+}
+
+fn delimiter(text: &str) -> Result<u8, String> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        &[byte] => Ok(byte),
+        _ => Err("give one ASCII character, or the word tab or space".into()),
+    }
+}
+
+fn column_kind(text: &str) -> Result<(String, Kind), String> {
+    let (column, kind) = text.rsplit_once('=').ok_or("write COL=KIND, as in zip=category")?;
+    Ok((column.into(), kind.parse()?))
+}
+
+fn column_direction(text: &str) -> Result<(String, Direction), String> {
+    match text.rsplit_once('=') {
+        Some((column, "up")) => Ok((column.into(), Direction::Up)),
+        Some((column, "down")) => Ok((column.into(), Direction::Down)),
+        _ => Err("write COL=up or COL=down".into()),
+    }
+}

@@ -1,0 +1,73 @@
+//! Learns the best model for a table within a time budget, and says how it compares.
+//!
+//! ```
+//! use gumption::{LearnOptions, Model, ReadOptions, Run};
+//!
+//! # let penguins = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/penguins.csv");
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let saved = folder.path().join("penguins.gum");
+//! let table = gumption::read_table(penguins, &ReadOptions::default(), &Run::default())?.table;
+//! let options = LearnOptions { trials: Some(3), ..LearnOptions::new("species") };
+//! let learned = gumption::learn(table.clone(), &options)?;
+//! assert!(learned.report.score < 0.1);
+//!
+//! learned.model.save(&saved)?;
+//! let model = Model::load(&saved)?;
+//! let predictions = model.predict(&table)?;
+//! assert_eq!(predictions.label(0), Some("Adelie"));
+//! # Ok::<(), gumption::Error>(())
+//! ```
+
+mod bagging;
+mod concept;
+mod costs;
+mod describe;
+mod evaluate;
+mod explain;
+mod files;
+mod learn;
+mod model;
+mod options;
+mod page;
+mod problem;
+mod report;
+mod sample;
+mod single;
+mod update;
+mod warnings;
+
+pub use bagging::{PartSchema, fit_part_encoder};
+pub use concept::{Boundaries, Concept, ConceptOptions, Requirements, concept, read_hierarchy};
+pub use costs::{Costs, Outcomes};
+pub use describe::{ColumnSummary, Description, describe};
+pub use evaluate::{Evaluation, Score};
+pub use explain::Explanation;
+pub use files::{Output, read_table};
+pub use gumption_automl::{
+    Choice, Decision, Ending, Entry, Fitted, Policy, Progress, Reach, Recipe, Record, Setting,
+    Skipped, Validation,
+};
+pub use gumption_core::{Cancel, Error, Result, Run, Threads};
+pub use gumption_explain::{
+    Case, Cell, Change, Contribution, Contributions, Counterfactual, Dependence, GroupScores,
+    Importance, Membership, Method, Question, Readout, RowExplanation, Scale, Shape,
+};
+pub use gumption_export::ExportFormat;
+pub use gumption_model::{
+    Encoder, Matrix, Readability, Surprises, Target, Task, TaskKind, metrics::Metric,
+};
+pub use gumption_read::{Format, Loaded, Note, ReadOptions};
+pub use gumption_report::Page;
+pub use gumption_rules::concept::{Attribute, Hypothesis, Verdict, VersionSpace};
+pub use gumption_table::{Column, Kind, Schema, Spelling, Strings, Table, Values};
+pub use learn::{Evidence, Learned, kinds_for, learn, learn_file};
+pub use model::{Model, Predictions, Remarks};
+pub use options::{Direction, ExportOptions, LearnOptions};
+pub use problem::Problem;
+pub use report::{Report, SetAside};
+pub use sample::Sample;
+pub use single::{Answers, Dial, Single};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

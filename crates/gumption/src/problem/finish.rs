@@ -1,0 +1,65 @@
+//! From a finished search to a model and its report.
+
+use gumption_automl::{Errors, Planner, Validation};
+use gumption_core::Result;
+
+use super::Problem;
+use crate::{Evidence, Learned, Model, Outcomes, Report, evaluate::Evaluator, model::Content};
+
+/// The rows on which a report questions the model.
+const PAGE_ROWS: usize = 1000;
+
+impl Problem {
+    /// Builds the model from a finished search, and tests it.
+    pub fn finish(self, planner: Planner) -> Result<Learned> {
+        let (metric, found) = (self.metric(), planner.conclude()?);
+        let Validation { truth, outputs, decisions } = &found.validation;
+        let model = Model(Content {
+            decision: found.decision,
+            record: serde_json::to_string(&found.record).unwrap_or_default(),
+            errors: Errors::measure(truth.task, &truth.y, outputs),
+            background: Some(self.background),
+            cases: self.cases,
+            ..Content::new(Some(self.schema), self.encoder, self.target, found.ensemble)
+        });
+        let confusion = if decisions.is_empty() { Vec::new() } else { truth.confusion(decisions) };
+        let mut evaluator = Evaluator::new(&model, self.options.weight.as_deref());
+        evaluator.know_only(&self.data.y);
+        self.test.iter().try_for_each(|table| evaluator.add(table))?;
+        let test = (!self.test.is_empty()).then(|| evaluator.finish(Vec::new())).transpose()?;
+        let target = model.target();
+        let mut outcomes = Outcomes::of(&confusion, target, model.decision());
+        outcomes.true_positive_rate =
+            outcomes.true_positive_rate.map(|rate| rate.min(found.catches_at_most.unwrap_or(1.0)));
+        let report = Report {
+            target: target.column.clone(),
+            task: target.task().name(),
+            classes: target.classes.clone(),
+            positive: target.positive_class().map(str::to_owned),
+            metric,
+            score: found.estimate.score,
+            interval: found.estimate.interval,
+            test,
+            rows: self.data.rows(),
+            rows_without_target: self.rows_without_target,
+            validation_rows: truth.y.len(),
+            folds: found.folds,
+            columns: model.columns(),
+            set_aside: self.set_aside,
+            leaderboard: found.leaderboard,
+            skipped: found.skipped,
+            decision: model.decision().clone(),
+            policy: self.policy,
+            outcomes,
+            model: model.is_readable().then(|| model.readout()).transpose()?,
+            ending: found.ending,
+            notes: self.notes,
+            warnings: self.warnings,
+        };
+        let rows = (0..self.data.rows() as u32).step_by(self.data.rows().div_ceil(PAGE_ROWS) | 1);
+        let rows = self.data.x.select(&rows.collect::<Vec<_>>());
+        let evidence =
+            Evidence { description: self.description, validation: found.validation, rows };
+        Ok(Learned { model, report, evidence })
+    }
+}

@@ -1,0 +1,91 @@
+//! The container of a model file: magic bytes, format version, length, checksum, then CBOR.
+
+use std::io;
+
+use gumption_core::{Error, Result, ensure};
+use serde::{Serialize, de::DeserializeOwned};
+
+/// The high bit and the line ends reveal a transfer that treated the file as text.
+const MAGIC: &[u8; 8] = b"\x89GUM\r\n\x1a\n";
+/// The version that this build writes.
+pub const FORMAT_VERSION: u32 = 1;
+/// The bytes before the content.
+pub const HEADER_BYTES: usize = 24;
+
+/// A value as CBOR, with no container.
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    append(Vec::new(), value)
+}
+
+fn append(mut bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
+    ciborium::into_writer(value, &mut bytes).expect("plain data can be written to memory");
+    bytes
+}
+
+/// The length of what [`encode`] would write.
+pub fn size(value: &impl Serialize) -> usize {
+    struct Counter(usize);
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    ciborium::into_writer(value, &mut counter).map_or(0, |()| counter.0)
+}
+
+/// Reads what [`encode`] wrote.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    ciborium::from_reader(bytes).map_err(|cause| damaged(&cause.to_string()))
+}
+
+/// The error for a model that fails a check.
+pub fn damaged(cause: &str) -> Error {
+    Error::Input(format!("the model is damaged: {cause}"))
+}
+
+/// One check of a loaded model: fails with `cause` unless the condition holds.
+pub fn intact(condition: bool, cause: &str) -> Result<()> {
+    if condition { Ok(()) } else { Err(damaged(cause)) }
+}
+
+/// A value as the bytes of a model file.
+pub fn seal(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = append(vec![0; HEADER_BYTES], value);
+    let (header, content) = bytes.split_at_mut(HEADER_BYTES);
+    header[..8].copy_from_slice(MAGIC);
+    header[8..12].copy_from_slice(&FORMAT_VERSION.to_le_bytes());
+    header[12..20].copy_from_slice(&(content.len() as u64).to_le_bytes());
+    header[20..].copy_from_slice(&crc32fast::hash(content).to_le_bytes());
+    bytes
+}
+
+/// Fails unless these first bytes are those of a model file that this build can read.
+pub fn check_header(bytes: &[u8]) -> Result<()> {
+    ensure!(bytes.starts_with(MAGIC), Input, "this is not a gumption model file");
+    intact(bytes.len() >= HEADER_BYTES, "the file is cut short")?;
+    let version: u32 = bytemuck::pod_read_unaligned(&bytes[8..12]);
+    ensure!(
+        version == FORMAT_VERSION,
+        Input,
+        "the model has format version {version}, and this gumption reads version {FORMAT_VERSION}\n\
+         help: install a newer gumption"
+    );
+    Ok(())
+}
+
+/// Reads what [`seal`] wrote, after checking the container.
+pub fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    check_header(bytes)?;
+    let (header, content) = bytes.split_at(HEADER_BYTES);
+    let length: u64 = bytemuck::pod_read_unaligned(&header[12..20]);
+    intact(content.len() as u64 >= length, "the file is cut short")?;
+    intact(content.len() as u64 == length, "other data follows its end")?;
+    intact(crc32fast::hash(content).to_le_bytes() == header[20..], "its checksum does not match")?;
+    decode(content)
+}

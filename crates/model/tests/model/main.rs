@@ -1,0 +1,7 @@
+//! The foundations that every learner stands on, against independent answers.
+
+mod bins;
+mod container;
+mod encoding;
+mod folds;
+mod metrics;

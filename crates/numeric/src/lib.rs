@@ -1,0 +1,12 @@
+//! Numerical kernels that know nothing of learners: products, factorisations, minimisation and
+//! neighbour search. No result depends on the number of threads.
+
+mod cholesky;
+pub mod lbfgs;
+pub mod neighbours;
+pub mod panels;
+mod product;
+pub mod vector;
+
+pub use cholesky::Cholesky;
+pub use product::{Real, View, add_product};

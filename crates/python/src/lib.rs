@@ -1,0 +1,47 @@
+//! `gumption._native`: it turns Python's values into calls of the `gumption` crate, and back.
+//!
+//! `python/gumption/_native.pyi` describes it from the other side.
+#![cfg(feature = "extension")]
+
+mod arrow;
+mod cluster;
+mod concept;
+mod explain;
+mod facts;
+mod fit;
+mod frame;
+mod input;
+mod model;
+mod search;
+mod ship;
+mod work;
+
+/// The system's allocator returns large blocks at once, and touching fresh memory can cost more
+/// than a whole fit.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        cluster::{Workload, agree_on_encoder, agree_on_schema, bag, part_encoder, part_schema},
+        concept::VersionSpace,
+        explain::{Evidence, Page, Sample, contributions, explain, explain_row, readout, trees},
+        fit::fit_single,
+        frame::Frame,
+        model::Model,
+        search::Search,
+        ship::{calibrated, export, reach, serve},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn command(py: Python, words: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| gumption_cli::run(words))
+    }
+}

@@ -1,0 +1,95 @@
+"""Learns the best model for a table within a time budget, behind scikit-learn's interface."""
+
+from gumption._auto import AutoClassifier, AutoRegressor
+from gumption._bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
+from gumption._boosting import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    ObliviousBoostingClassifier,
+    ObliviousBoostingRegressor,
+)
+from gumption._concept import VersionSpace
+from gumption._data import DataWarning
+from gumption._linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
+from gumption._loading import load, serve
+from gumption._native import VERSION as __version__
+from gumption._native import Page
+from gumption._neighbours import KNeighborsClassifier, KNeighborsRegressor
+from gumption._questions import Contributions, Finding
+from gumption._readable import (
+    ExceptionRulesClassifier,
+    ExplainableBoostingClassifier,
+    ExplainableBoostingRegressor,
+    HoeffdingTreeClassifier,
+    HoeffdingTreeRegressor,
+    IncrementalTreeClassifier,
+    RuleListClassifier,
+    RuleListRegressor,
+    ScorecardClassifier,
+    ScorecardRegressor,
+    SmallTreeClassifier,
+    SmallTreeRegressor,
+    SparseLinearClassifier,
+    SparseLinearRegressor,
+)
+from gumption._svm import SVC, SVR, LinearSVC, LinearSVR
+from gumption._trees import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+
+__all__ = [
+    "SVC",
+    "SVR",
+    "AutoClassifier",
+    "AutoRegressor",
+    "CategoricalNB",
+    "ComplementNB",
+    "Contributions",
+    "DataWarning",
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ElasticNet",
+    "ExceptionRulesClassifier",
+    "ExplainableBoostingClassifier",
+    "ExplainableBoostingRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "Finding",
+    "GaussianNB",
+    "HistGradientBoostingClassifier",
+    "HistGradientBoostingRegressor",
+    "HoeffdingTreeClassifier",
+    "HoeffdingTreeRegressor",
+    "IncrementalTreeClassifier",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
+    "Lasso",
+    "LinearRegression",
+    "LinearSVC",
+    "LinearSVR",
+    "LogisticRegression",
+    "MultinomialNB",
+    "ObliviousBoostingClassifier",
+    "ObliviousBoostingRegressor",
+    "Page",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+    "Ridge",
+    "RuleListClassifier",
+    "RuleListRegressor",
+    "ScorecardClassifier",
+    "ScorecardRegressor",
+    "SmallTreeClassifier",
+    "SmallTreeRegressor",
+    "SparseLinearClassifier",
+    "SparseLinearRegressor",
+    "VersionSpace",
+    "__version__",
+    "load",
+    "serve",
+]

@@ -1,0 +1,50 @@
+"""From a model file to an estimator, or to a service."""
+
+import json
+import os
+from functools import partial
+from typing import Any
+
+import gumption
+from gumption import _native
+from gumption._estimator import Estimator
+from gumption._labels import read_classes
+from gumption._native import Model
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Opens a model file as the estimator that saved it, ready to predict.
+
+    A file from the command gives an `AutoClassifier` or an `AutoRegressor`. The file holds only
+    data, so opening it runs no code.
+    """
+    os.stat(path)  # For Python's own FileNotFoundError.
+    model = Model.load(path)
+    spellings = model.classes
+    try:
+        origin = json.loads(model.origin or "{}")
+        name = origin.get("estimator", "AutoClassifier" if spellings else "AutoRegressor")
+        kind = getattr(gumption, name)
+        if not issubclass(kind, Estimator) or kind._classifies != bool(spellings):
+            raise TypeError(f"{name} does not suit its target")
+        params = origin.get("params", {}).items()
+        estimator = kind(**{k: dict(v["items"]) if isinstance(v, dict) else v for k, v in params})
+        classes = read_classes(spellings, origin.get("dtype")) if spellings else None
+    except (AttributeError, KeyError, TypeError, ValueError) as cause:
+        raise ValueError(
+            f"{path}: cannot rebuild the estimator: {cause}\nhelp: install a newer gumption"
+        ) from None
+    estimator._adopt(model, classes)
+    return estimator
+
+
+def serve(
+    path: str | os.PathLike[str],
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    body_limit: int = 10_000_000,
+    cases: str | os.PathLike[str] | None = None,
+) -> None:
+    """Serves a model file over HTTP, as `gumption serve` does, until Ctrl-C."""
+    _native.serve(path, (host, port), body_limit, cases, partial(print, flush=True))
