@@ -19,7 +19,12 @@ def main() -> None:
     rules = jobs.add_parser("rules", help="rule lists against wittgenstein")
     additive = jobs.add_parser("additive", help="the additive model against interpret")
     real = jobs.add_parser("tables", help="test loss against LightGBM and CatBoost")
-    for job in (rules, additive, real):
+    mlp = jobs.add_parser("mlp", help="whole fits of MLPs against scikit-learn")
+    realmlp = jobs.add_parser("realmlp", help="the tabular network against pytabkit")
+    steps = jobs.add_parser("steps", help="a network's training step against PyTorch")
+    steps.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    synthetic = jobs.add_parser("synthetic", help="how well a GAN's rows stand in for real ones")
+    for job in (rules, additive, real, mlp, realmlp, synthetic):
         job.add_argument("data", type=Path, help="NAME.csv files and index.tsv: name, task, target")
         job.add_argument("names", nargs="*", help="the tables to run (default: all)")
     real.add_argument("--time", type=float, default=20, help="gumption's budget in seconds")
@@ -29,6 +34,12 @@ def main() -> None:
 
     if args.job in ("rules", "additive", "shap"):
         import_module("readable").main(args.job, args.data, args.names, args.threads, args.repeats)
+    elif args.job in ("mlp", "realmlp"):
+        import_module("networks").main(args.job, args.data, args.names, args.threads, args.repeats)
+    elif args.job == "synthetic":
+        import_module("synthetic").main(args.data, args.names, args.threads, args.repeats)
+    elif args.job == "steps":
+        import_module("steps").main(args.threads, args.repeats, args.device)
     elif args.job == "tables":
         chosen = args.data, args.names, args.time, args.threads, args.splits, args.once
         import_module("tables").main(*chosen)

@@ -1,5 +1,6 @@
 """Learns the best model for a table within a time budget, behind scikit-learn's interface."""
 
+from gumption import nn
 from gumption._auto import AutoClassifier, AutoRegressor
 from gumption._bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 from gumption._boosting import (
@@ -15,6 +16,12 @@ from gumption._loading import load, serve
 from gumption._native import VERSION as __version__
 from gumption._native import Page
 from gumption._neighbours import KNeighborsClassifier, KNeighborsRegressor
+from gumption._neural import (
+    MLPClassifier,
+    MLPRegressor,
+    TableNetworkClassifier,
+    TableNetworkRegressor,
+)
 from gumption._questions import Contributions, Finding
 from gumption._readable import (
     ExceptionRulesClassifier,
@@ -73,6 +80,8 @@ __all__ = [
     "LinearSVC",
     "LinearSVR",
     "LogisticRegression",
+    "MLPClassifier",
+    "MLPRegressor",
     "MultinomialNB",
     "ObliviousBoostingClassifier",
     "ObliviousBoostingRegressor",
@@ -88,8 +97,11 @@ __all__ = [
     "SmallTreeRegressor",
     "SparseLinearClassifier",
     "SparseLinearRegressor",
+    "TableNetworkClassifier",
+    "TableNetworkRegressor",
     "VersionSpace",
     "__version__",
     "load",
+    "nn",
     "serve",
 ]

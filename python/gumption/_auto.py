@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption import _data, _labels
+from gumption import _cuda, _data, _labels
 from gumption._data import Features
 from gumption._estimator import Classifier, Constraints, Estimator, Seed, seed_of, signs, to_json
 from gumption._native import Evidence, Model, Page, Search
@@ -55,6 +55,7 @@ class Auto(Estimator):
     random_state: Seed = None
     n_jobs: int | None = None
     verbose: int | None = None
+    device: Literal["cpu", "cuda"] = "cpu"
     client: Any = None
     bagging: bool | Literal["auto"] = "auto"
 
@@ -84,6 +85,7 @@ class Auto(Estimator):
             "folds": self.folds,
             "trials": self.trials,
             "threads": self._threads(),
+            "device": _cuda.prepared(self.device),
             "seed": seed_of(self.random_state),
             "origin": "",
         } | more
@@ -229,6 +231,8 @@ class AutoClassifier(Auto, Classifier):
         For each column, or by name, 1 or -1 if the prediction must rise or fall with it.
     replay
         A fitted or loaded estimator whose search is to be repeated exactly.
+    device
+        Where networks are trained.
     client, bagging
         A Dask client to run the trials, and whether each partition of a Dask frame learns alone.
     pos_label

@@ -61,20 +61,22 @@ def choose(name: str, value: object, meanings: Mapping[Any, Any]) -> Any:
     raise ValueError(f"{name} must be one of {list(meanings)}, not {value!r}")
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-class Estimator(Questions):
-    """The annotated attributes of each subclass are its parameters."""
+def threads_of(n_jobs: int | None) -> int | None:
+    if n_jobs is None or n_jobs == -1:
+        return None
+    if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}")
+    return int(n_jobs if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs))
 
-    n_jobs: int | None
-    _model: Model
-    _counted_classes: NDArray[Any] | None = None
-    """`classes_`, if each is its own index and so needs no looking up."""
-    _classifies: ClassVar[bool] = False
-    _counts: ClassVar[bool] = False
+
+class Parameters:
+    """Below each direct subclass, the annotated attributes of a class are its parameters."""
+
     _defaults: ClassVar[dict[str, Any]]
-    _requests: dict[tuple[str, str], bool | str | None] = {}  # noqa: RUF012 (replaced, not changed)
 
     def __init_subclass__(cls) -> None:
+        if Parameters in cls.__bases__:
+            return
         # A user's subclass may bring a constructor of its own.
         dataclass(init="__init__" not in vars(cls), kw_only=True, eq=False, repr=False)(cls)
         cls._defaults = {name: own.default for name, own in signature(cls).parameters.items()}
@@ -105,14 +107,21 @@ class Estimator(Questions):
         shown = ", ".join(f"{name}={value!r}" for name, value in sorted(self._changed().items()))
         return f"{type(self).__name__}({shown})"
 
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+class Estimator(Parameters, Questions):
+    """A model of tables."""
+
+    n_jobs: int | None
+    _model: Model
+    _counted_classes: NDArray[Any] | None = None
+    """`classes_`, if each is its own index and so needs no looking up."""
+    _classifies: ClassVar[bool] = False
+    _counts: ClassVar[bool] = False
+    _requests: dict[tuple[str, str], bool | str | None] = {}  # noqa: RUF012 (replaced, not changed)
+
     def _threads(self) -> int | None:
-        if self.n_jobs is None or self.n_jobs == -1:
-            return None
-        if not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0:
-            raise ValueError(f"n_jobs must be a whole number other than 0, not {self.n_jobs!r}")
-        return int(
-            self.n_jobs if self.n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + self.n_jobs)
-        )
+        return threads_of(self.n_jobs)
 
     def _fitted(self) -> Model:
         try:

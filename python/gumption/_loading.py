@@ -9,17 +9,21 @@ import gumption
 from gumption import _native
 from gumption._estimator import Estimator
 from gumption._labels import read_classes
-from gumption._native import Model
+from gumption.nn import _generative, _media
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Opens a model file as the estimator that saved it, ready to predict.
 
-    A file from the command gives an `AutoClassifier` or an `AutoRegressor`. The file holds only
-    data, so opening it runs no code.
+    A file from the command gives an `AutoClassifier`, an `AutoRegressor` or an estimator of
+    `gumption.nn`. The file holds only data, so opening it runs no code.
     """
     os.stat(path)  # For Python's own FileNotFoundError.
-    model = Model.load(path)
+    model = _native.load(path)
+    if isinstance(model, _native.MediaModel):
+        return _media.adopt(model)
+    if isinstance(model, _native.NetModel):
+        return _generative.adopt(model)
     spellings = model.classes
     try:
         origin = json.loads(model.origin or "{}")

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import gumption
 from conftest import ESTIMATORS
 
-QUICK = {"trials": 2, "n_estimators": 10}
+QUICK = {"trials": 2, "n_estimators": 10, "width": 32}
 EQUIVALENCE = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
 WEIGHTS_ARE_NOT_COPIES = {
     "Auto": "copies of a row fall into different folds",
@@ -30,6 +30,7 @@ WEIGHTS_ARE_NOT_COPIES = {
     **dict.fromkeys(
         ("IncrementalTree", "HoeffdingTree", "ExceptionRules"), "the order of the rows matters"
     ),
+    **dict.fromkeys(("MLP", "TableNetwork"), "copies of a row change the batches"),
     "SV": "the solver stops at tol, far short of the check's 1e-7",
     "LinearSV": "the solver stops at tol, far short of the check's 1e-7",
 }

@@ -10,7 +10,7 @@ use gumption_model::{
 use rayon::prelude::*;
 
 use crate::{
-    Choice, Decision, Ending, Ensemble, Entry, Member, Planner, Policy, Record, Skipped,
+    Choice, Decision, Ending, Ensemble, Entry, Member, Planner, Policy, Record, Skipped, Verdict,
     leaderboard::{ENDED, ensemble_entry},
     planner::candidate::{Candidate, Status},
     policy::threshold_under,
@@ -93,18 +93,17 @@ impl Planner {
         let (outputs, loss) = (outputs.collect(), smooth_loss(self.request.metric));
         let parts = self.candidates.iter().map(|candidate| candidate.parts).collect();
         let most_parts = self.request.most_parts.unwrap_or(usize::MAX);
-        let library = Library { truth: &self.truth, outputs, loss, parts, most_parts };
-        let (mut blend, mut outputs) = self.combine(&library);
-        let mut estimate = self.measure(&outputs)?;
+        let library =
+            Library { truth: &self.truth, outputs, loss, parts, most_parts, by_evidence: false };
+        let (mut blend, mut outputs) = self.jury().blend(&library);
         let mut leaderboard = self.entries(&blend);
-        let mut combined = ensemble_entry(&leaderboard, estimate);
+        let mut combined = ensemble_entry(&leaderboard, self.jury().measure(&outputs)?);
         if choice != Choice::Ensemble {
             (blend, outputs) = self.pick_one(&library);
-            (estimate, leaderboard, combined.weight) =
-                (self.measure(&outputs)?, self.entries(&blend), 0.0);
+            (leaderboard, combined.weight) = (self.entries(&blend), 0.0);
         }
-        let mut decision = Decision::fit(self.aim(), &self.truth, &outputs, 0..self.truth.y.len());
-        let decisions = Decision::cross_fitted(self.aim(), &self.truth, &outputs, &self.ranges);
+        let Verdict { weights, sharpness, mut decision, estimate, validation } =
+            self.jury().verdict(blend, outputs)?;
         let record = Record {
             seed: self.run.seed(),
             metric: self.request.metric,
@@ -116,22 +115,21 @@ impl Planner {
             candidates: self.candidates.iter().map(|candidate| candidate.ran.clone()).collect(),
         };
 
-        let members = blend.weights.iter().map(|&(at, weight)| {
+        let members = weights.iter().map(|&(at, weight)| {
             let most = if choice == Choice::Ensemble { usize::MAX } else { 1 };
             let models = self.candidates[at].models.drain(..).flatten().take(most).collect();
             Member { name: leaderboard[at].name.clone(), weight, models }
         });
         let mut members: Vec<Member> = members.collect();
         members.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let ensemble = Ensemble { task: self.data.task(), members, sharpness: blend.sharpness };
+        let ensemble = Ensemble { task: self.data.task(), members, sharpness };
         let catches_at_most = self.tighten(&mut decision, &ensemble);
 
         let loss =
             |entry: &Entry| entry.score.map_or(f64::INFINITY, |score| record.metric.to_loss(score));
         leaderboard.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
         leaderboard.insert(0, combined);
-        let (folds, validation) =
-            (self.ranges.len(), Validation { truth: self.truth, outputs, decisions });
+        let folds = self.ranges.len();
         Ok(Conclusion {
             ensemble,
             decision,
@@ -146,17 +144,7 @@ impl Planner {
         })
     }
 
-    /// The blend chosen on all validation rows, and each fold's outputs by that of the others.
-    fn combine(&self, library: &Library) -> (Blend, Vec<f64>) {
-        let rows: Vec<usize> = (0..self.truth.y.len()).collect();
-        let held_out = self.ranges.par_iter().flat_map_iter(|fold| {
-            let others = [&rows[..fold.start], &rows[fold.end..]].concat();
-            library.apply(&library.select(&others), &rows[fold.clone()])
-        });
-        rayon::join(|| library.select(&rows), || held_out.collect())
-    }
-
-    /// As [`Planner::combine`], for one candidate alone.
+    /// As [`crate::Jury::blend`], for one candidate alone.
     fn pick_one(&self, library: &Library) -> (Blend, Vec<f64>) {
         const FINALISTS: usize = 12;
         let (metric, Truth { task, positive, y, weights, .. }) = (self.request.metric, &self.truth);
@@ -173,8 +161,7 @@ impl Planner {
             &library.outputs[at][rows.start * task.outputs()..rows.end * task.outputs()]
         };
         let by_fold = finalists.par_iter().map(|&at| {
-            let decisions =
-                Decision::cross_fitted(self.aim(), &self.truth, &library.outputs[at], &self.ranges);
+            let decisions = self.jury().decisions(&library.outputs[at]);
             let losses = self.ranges.iter().map(|rows| {
                 let [y, weights] = [y, weights].map(|all| all[rows.clone()].to_vec());
                 let decisions = decisions.get(rows.clone()).unwrap_or_default();
@@ -190,15 +177,6 @@ impl Planner {
             outputs(best.map_or(0, |best| best.0), rows)
         });
         (Blend { weights: vec![(finalists[0], 1.0)], sharpness: 1.0 }, held_out.copied().collect())
-    }
-
-    fn measure(&self, outputs: &[f64]) -> Result<Estimate> {
-        self.estimate(outputs).ok_or_else(|| {
-            let metric = self.request.metric;
-            Error::Input(format!(
-                "{metric} cannot be measured: no fold validates on two different targets"
-            ))
-        })
     }
 
     /// Makes a cap on false positives hold for the finished model's own answers too, and says how

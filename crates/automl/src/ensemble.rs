@@ -32,7 +32,7 @@ pub struct Ensemble {
 }
 
 /// Turns rows of mean outputs into the ensemble's.
-pub(crate) fn sharpen(outputs: &mut [f64], task: Task, sharpness: f64) {
+pub fn sharpen(outputs: &mut [f64], task: Task, sharpness: f64) {
     if let Task::Classes(classes) = task {
         for row in outputs.chunks_mut(classes) {
             row.iter_mut().for_each(|p| *p = p.powf(sharpness).max(LEAST_PROBABILITY));

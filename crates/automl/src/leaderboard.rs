@@ -54,6 +54,37 @@ pub struct Skipped {
     pub reason: String,
 }
 
+impl Entry {
+    /// A candidate that learned from every row and has no weight yet, with its costs still to be filled in.
+    pub fn scored(learner: &'static str, family: &'static str, estimate: Option<Estimate>) -> Self {
+        Self {
+            name: learner.into(),
+            learner,
+            family,
+            score: estimate.map(|estimate| estimate.score),
+            interval: estimate.and_then(|estimate| estimate.interval),
+            weight: 0.0,
+            fit_seconds: 0.0,
+            cpu_seconds: 0.0,
+            predict_us_per_row: 0.0,
+            bytes: 0,
+            readability: Readability::Low,
+            row_share: 1.0,
+            settings: serde_json::json!({}),
+        }
+    }
+}
+
+impl Skipped {
+    /// A learner that ended with this error.
+    pub fn because(name: &'static str, cause: &Error) -> Self {
+        Self {
+            name,
+            reason: if *cause == Error::Stopped { ENDED.into() } else { cause.to_string() },
+        }
+    }
+}
+
 impl Planner {
     pub(crate) fn entries(&self, blend: &Blend) -> Vec<Entry> {
         let mut counts = HashMap::new();
@@ -68,10 +99,6 @@ impl Planner {
                 } else {
                     format!("{}_{count}", recipe.name())
                 },
-                learner: recipe.name(),
-                family: recipe.family(),
-                score: estimate.map(|estimate| estimate.score),
-                interval: estimate.and_then(|estimate| estimate.interval),
                 weight: blend
                     .weights
                     .iter()
@@ -84,6 +111,7 @@ impl Planner {
                 readability: recipe.readability(),
                 row_share: candidate.ran.row_share,
                 settings: recipe.settings(),
+                ..Entry::scored(recipe.name(), recipe.family(), estimate)
             }
         };
         self.candidates.iter().enumerate().map(entry).collect()
@@ -105,31 +133,24 @@ impl Planner {
             let has_finished =
                 self.finished().any(|own| own.ran.recipe.name() == name && !own.models.is_empty());
             if !has_finished && skipped.iter().all(|skip| skip.name != name) {
-                let reason =
-                    if *cause == Error::Stopped { ENDED.into() } else { cause.to_string() };
-                skipped.push(Skipped { name, reason });
+                skipped.push(Skipped::because(name, cause));
             }
         }
         skipped
     }
 }
 
-pub(crate) fn ensemble_entry(entries: &[Entry], estimate: Estimate) -> Entry {
+/// The line for the combination of those entries that have a weight.
+pub fn ensemble_entry(entries: &[Entry], estimate: Estimate) -> Entry {
     let members = entries.iter().filter(|entry| entry.weight > 0.0);
     let total = |figure: fn(&Entry) -> f64| members.clone().map(figure).sum();
     Entry {
-        name: "ensemble".into(),
-        learner: "ensemble",
-        family: "ensemble",
-        score: Some(estimate.score),
-        interval: estimate.interval,
         weight: 1.0,
         fit_seconds: total(|entry| entry.fit_seconds),
         cpu_seconds: total(|entry| entry.cpu_seconds),
         predict_us_per_row: total(|entry| entry.predict_us_per_row),
         bytes: members.clone().map(|entry| entry.bytes).sum(),
-        readability: Readability::Low,
         row_share: members.clone().map(|entry| entry.row_share).fold(0.0, f64::max),
-        settings: serde_json::json!({}),
+        ..Entry::scored("ensemble", "ensemble", Some(estimate))
     }
 }

@@ -26,7 +26,8 @@ pub enum Policy {
 }
 
 impl Policy {
-    pub(crate) fn check(&self, truth: &Truth) -> Result<()> {
+    /// Fails if it cannot be kept, or measured, on these rows.
+    pub fn check(&self, truth: &Truth) -> Result<()> {
         match self {
             Self::Metric => {}
             Self::MaxFalsePositiveRate(rate) => {

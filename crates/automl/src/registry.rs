@@ -139,6 +139,8 @@ registry! {
     IncrementalTree(gumption_rules::IncrementalTree),
     HoeffdingTree(gumption_rules::HoeffdingTree),
     ExceptionRules(gumption_rules::ExceptionRules),
+    Network(gumption_neural::TableNetwork),
+    Mlp(gumption_neural::Mlp),
 }
 
 struct Facts {

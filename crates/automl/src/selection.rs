@@ -62,6 +62,8 @@ pub struct Library<'a> {
     /// The size of each, which is within the most that a blend may have in all.
     pub parts: Vec<usize>,
     pub most_parts: usize,
+    /// Whether each candidate is weighed by its own loss alone, which is safer with very few rows.
+    pub by_evidence: bool,
 }
 
 /// Rows in single precision, in which each candidate is one number whose mean gives the loss:
@@ -80,6 +82,7 @@ impl Library<'_> {
             rows.iter().copied().step_by(rows.len().div_ceil(most)).collect::<Vec<_>>()
         };
         let weights = match rows.len() <= FEW_ROWS {
+            _ if self.by_evidence => self.evidence_weights(rows),
             true => self.bagged_weights(rows),
             false => self.sample(&every(MOST_ROWS)).greedy(),
         };
@@ -102,6 +105,28 @@ impl Library<'_> {
             weights.iter_mut().for_each(|member| member.1 /= total);
         }
         weights
+    }
+
+    /// In proportion to the root of each candidate's likelihood: equals share, and one that erred drops out.
+    fn evidence_weights(&self, rows: &[usize]) -> Vec<(usize, f64)> {
+        let (sample, count) = (self.sample(rows), rows.len() as f64);
+        let surprise = |column: &Vec<f32>| match (
+            self.loss,
+            loss_with(&sample, &vec![0.0; rows.len()], column, 1.0),
+        ) {
+            (Metric::LogLoss, loss) => loss,
+            (Metric::Rmse, loss) => count / 2.0 * loss.max(f64::MIN_POSITIVE).ln(),
+            (_, loss) => count * loss.max(f64::MIN_POSITIVE).ln(),
+        };
+        let surprises: Vec<f64> = sample.columns.iter().map(surprise).collect();
+        let least = surprises.iter().copied().fold(f64::MAX, f64::min);
+        let kept = surprises
+            .iter()
+            .map(|own| ((least - own) / 2.0).exp())
+            .enumerate()
+            .filter(|member| member.1 >= 0.1);
+        let total: f64 = kept.clone().map(|member| member.1).sum();
+        kept.map(|(at, odds)| (at, odds / total)).collect()
     }
 
     /// The mean of selections on random halves of the rows, which follows their noise less.

@@ -4,13 +4,14 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gumption::{
-    Cancel, Direction, ExportFormat, Format, Kind, Metric, ReadOptions, Run, Setting, Spelling,
-    TaskKind,
+    Cancel, Device, Direction, ExportFormat, Format, Kind, MediaOptions, Metric, ReadOptions, Run,
+    Setting, Spelling, TaskKind,
 };
 
 use crate::{
     concept::Concept,
     explain::Explain,
+    net::Net,
     ship::{Export, Serve},
     update::Update,
 };
@@ -29,8 +30,10 @@ pub enum Command {
     /// Show how a table is read: its rows, and each column's kind
     #[command(after_help = "Example:\n  gumption describe penguins.csv")]
     Describe(Describe),
-    /// Compare learners on a table, combine the best and save the model
-    #[command(after_help = "Example:\n  gumption learn penguins.csv --target species --time 10s")]
+    /// Compare learners on a table, pictures or recordings, combine the best and save the model
+    #[command(
+        after_help = "Examples:\n  gumption learn penguins.csv --target species --time 10s\n  gumption learn photos/ --time 5m"
+    )]
     Learn(Box<Learn>),
     /// Write a model's prediction for each row, as CSV
     #[command(after_help = "Example:\n  gumption predict penguins.gum new.csv --keep island")]
@@ -57,6 +60,9 @@ pub enum Command {
     /// Find every conjunction that fits some examples, and what to ask next
     #[command(after_help = "Example:\n  gumption concept days.csv --target enjoyed")]
     Concept(Concept),
+    /// Train autoencoders and GANs, and generate from them
+    #[command(subcommand)]
+    Net(Net),
     /// List the learners, their families and their default settings
     Learners(Learners),
 }
@@ -82,11 +88,11 @@ pub struct Learners {
 
 #[derive(Debug, Args)]
 pub struct Learn {
-    /// The table, or - for standard input
+    /// The table, or - for standard input; or a folder with a folder of pictures or recordings for each class; or an IDX file
     pub data: PathBuf,
-    /// The column to predict
+    /// The column to predict; a table needs it
     #[arg(long, value_name = "COL", allow_hyphen_values = true)]
-    pub target: String,
+    pub target: Option<String>,
     /// binary, multiclass or regression [default: guessed]
     #[arg(long)]
     pub task: Option<TaskKind>,
@@ -165,6 +171,19 @@ pub struct Learn {
     #[arg(long, value_name = "MODEL", help_heading = "Search")]
     #[arg(conflicts_with_all = ["trials", "learners", "settings", "folds", "seed", "metric", "readable", "single", "exportable"])]
     pub replay: Option<PathBuf>,
+    /// Where networks are trained: cpu or cuda
+    #[arg(long, default_value = "cpu", help_heading = "Search")]
+    pub device: Device,
+
+    /// The table has a row for each step of the recordings that this column names; --order-by orders the steps
+    #[arg(long, value_name = "COL", help_heading = "Pictures and recordings")]
+    pub sequence: Option<String>,
+    /// Shrink pictures until no side is longer than this [default: 64]
+    #[arg(long, value_name = "PIXELS", help_heading = "Pictures and recordings")]
+    pub side: Option<usize>,
+    /// The labels of an IDX file [default: the file beside it]
+    #[arg(long, value_name = "FILE", help_heading = "Pictures and recordings")]
+    pub labels: Option<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
@@ -173,9 +192,9 @@ pub struct Learn {
 
 #[derive(Debug, Args)]
 pub struct Predict {
-    /// A model saved by `learn`
+    /// A model saved by `learn`, or an autoencoder
     pub model: PathBuf,
-    /// The table, or - for standard input
+    /// The table, or - for standard input; or pictures or recordings
     pub data: PathBuf,
     /// Copy this column to the output; may be repeated
     #[arg(long, value_name = "COL")]
@@ -196,8 +215,11 @@ pub struct Predict {
 pub struct Evaluate {
     /// A model saved by `learn`
     pub model: PathBuf,
-    /// The table, or - for standard input
+    /// The table, or - for standard input; or labelled pictures or recordings
     pub data: PathBuf,
+    /// The labels of an IDX file [default: the file beside it]
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
     /// A column that says how much each row counts
     #[arg(long, value_name = "COL")]
     pub weight: Option<String>,
@@ -212,7 +234,7 @@ pub struct Evaluate {
 
 #[derive(Debug, Args)]
 pub struct Common {
-    /// The time for the whole command, as in 30s or 5m [default: 60s for learn, else no limit]
+    /// The time for the whole command, as in 30s or 5m [default: 60s for learn and net train, else no limit]
     #[arg(long, value_parser = duration)]
     pub time: Option<Duration>,
     /// The number of threads [default: one for each core]
@@ -295,6 +317,10 @@ pub struct Kinds {
 }
 
 impl Reading {
+    pub fn for_media(&self) -> MediaOptions {
+        MediaOptions { reading: self.options(&[]), ..MediaOptions::default() }
+    }
+
     pub fn options(&self, kinds: &[(String, Kind)]) -> ReadOptions {
         ReadOptions {
             format: self.format,

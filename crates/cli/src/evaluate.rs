@@ -1,6 +1,8 @@
 //! `gumption evaluate`.
 
-use gumption::{Cancel, Evaluation, Model, Outcomes, Remarks, Result, Threads};
+use gumption::{
+    AnyModel, Cancel, Error, Evaluation, MediaOptions, Outcomes, Remarks, Result, Threads,
+};
 
 use crate::{
     args::Evaluate,
@@ -16,11 +18,19 @@ pub fn run(args: &Evaluate, cancel: &Cancel) -> Result<()> {
     let (out, inputs) = (args.common.out.as_deref(), &[&*args.model, &args.data]);
     let (sink, report) =
         (Sink::open(out, inputs)?, Report::open(args.report.as_deref(), out, inputs)?);
-    let (model, reading) = (Model::load(&args.model)?, args.reading.options(&[]));
-    let evaluate = || model.evaluate_file(&args.data, args.weight.as_deref(), &reading, &run);
-    let evaluation = Threads::new(args.common.threads)?.install(evaluate)?;
+    let (evaluation, target) = Threads::new(args.common.threads)?.install(|| match AnyModel::load(&args.model)? {
+        AnyModel::Table(model) if args.labels.is_none() => {
+            Ok((model.evaluate_file(&args.data, args.weight.as_deref(), &args.reading.options(&[]), &run)?, model.target().clone()))
+        }
+        AnyModel::Media(model) if args.weight.is_none() => {
+            let options = MediaOptions { labels: args.labels.clone(), ..args.reading.for_media() };
+            Ok((model.evaluate_file(&args.data, &options, &run)?, model.target().clone()))
+        }
+        AnyModel::Net(_) => Err(Error::Usage("an autoencoder or a GAN has no target to score\nhelp: use `predict` or `net generate`".into())),
+        _ => Err(Error::Usage("--weight is for a model of tables, and --labels for one of pictures".into())),
+    })?;
     warn_of(&evaluation);
-    report.write(|| Ok(evaluation.page(&model)))?;
+    report.write(|| Ok(evaluation.page(&target)))?;
     sink.deliver(args.common.json, &evaluation, || format!("Scored {}", text(&evaluation)))
 }
 
@@ -45,12 +55,12 @@ pub fn warn_of(evaluation: &Evaluation) {
             "note",
             &format!(
                 "not scored: {} with no target",
-                counted(evaluation.rows_without_target, "row")
+                counted(evaluation.rows_without_target, evaluation.unit)
             ),
         );
     }
     if evaluation.rows_of_unknown_classes > 0 {
-        let rows = counted(evaluation.rows_of_unknown_classes, "row");
+        let rows = counted(evaluation.rows_of_unknown_classes, evaluation.unit);
         say(
             "warning",
             &format!(
@@ -60,6 +70,7 @@ pub fn warn_of(evaluation: &Evaluation) {
     }
 }
 
+/// The scores, and any confusion matrix.
 pub fn text(evaluation: &Evaluation) -> String {
     let Evaluation { rows, metrics, classes, positive, confusion, .. } = evaluation;
     let positive = positive
@@ -73,7 +84,7 @@ pub fn text(evaluation: &Evaluation) -> String {
         outcomes.into_iter().filter_map(|(name, own)| Some(vec![name.into(), figure(own?)])),
     );
     let scores = show::table(&["metric", "score", "95% interval"], [1], lines);
-    let mut text = format!("{}{positive}.\n\n{scores}", counted(*rows, "row"));
+    let mut text = format!("{}{positive}.\n\n{scores}", counted(*rows, evaluation.unit));
     if classes.len() > MOST_CLASSES_SHOWN {
         text += "\n\nThe confusion matrix is in --json.";
     } else if !classes.is_empty() {

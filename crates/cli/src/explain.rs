@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use gumption::{
-    Cancel, Dependence, Error, Explanation, Model, Question, Result, RowExplanation, Run, Sample,
-    Scale, Target, Threads,
+    AnyModel, Cancel, Dependence, Error, Explanation, MediaModel, Model, Question, Result,
+    RowExplanation, Run, Sample, Scale, Target, Threads,
 };
 use serde::Serialize;
 
 use crate::{
     args::{Common, Reading},
     evaluate::remark,
+    highlight,
     predict::Csv,
     show::{self, counted, figure, signed},
     sink::{Report, Sink, say},
@@ -26,7 +27,7 @@ const BAR_WIDTH: f64 = 24.0;
 pub struct Explain {
     /// A model saved by `learn`
     model: PathBuf,
-    /// Rows to question it on, or - for standard input [default: made-up rows]
+    /// Rows to question it on, or - for standard input; or pictures or recordings [default: made-up rows]
     data: Option<PathBuf>,
     /// Give the partial dependence on this column; may be repeated [default: the most important]
     #[arg(long, value_name = "COL", help_heading = "The model")]
@@ -37,7 +38,7 @@ pub struct Explain {
     /// Only print the model, however long, if it is one tree, list of rules or sum
     #[arg(long, conflicts_with_all = ["data", "column", "report"], help_heading = "The model")]
     whole: bool,
-    /// Explain this row, counted from 1 below the header; may be repeated
+    /// Explain this row or item, counted from 1 in the order of `predict`; may be repeated
     #[arg(long, value_name = "N", requires = "data", conflicts_with_all = ["column", "by"], help_heading = "Rows")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     row: Vec<u32>,
@@ -69,6 +70,37 @@ struct Numbered<'a> {
     explanation: &'a RowExplanation,
 }
 
+fn highlights(
+    args: &Explain,
+    model: &MediaModel,
+    sink: Sink,
+    report: Report,
+    run: &Run,
+) -> Result<()> {
+    let Explain { column, by, to, fixed, cases, .. } = args;
+    if args.whole
+        || args.every_row
+        || [column, by, fixed].iter().any(|own| !own.is_empty())
+        || to.is_some()
+        || cases.is_some()
+    {
+        return Err(Error::Usage(
+            "for pictures and recordings, explain takes only --row and --report".into(),
+        ));
+    }
+    let data = args
+        .data
+        .as_ref()
+        .ok_or_else(|| Error::Usage("name the pictures or recordings to explain".into()))?;
+    let places: Vec<usize> = args.row.iter().map(|&row| row as usize - 1).collect();
+    let (found, notes) = model.explain_file(data, &places, &args.reading.for_media(), run)?;
+    notes.iter().for_each(|note| say("note", note));
+    report.write(|| Ok(model.page_of(&found)))?;
+    sink.deliver(args.common.json, &serde_json::json!({ "items": found }), || {
+        highlight::text(&found)
+    })
+}
+
 pub fn run(args: &Explain, cancel: &Cancel) -> Result<()> {
     let run = args.common.start(cancel);
     let inputs: Vec<&Path> = [&args.model]
@@ -80,7 +112,11 @@ pub fn run(args: &Explain, cancel: &Cancel) -> Result<()> {
     let sink = Sink::open(args.common.out.as_deref(), &inputs)?;
     let report = Report::open(args.report.as_deref(), args.common.out.as_deref(), &inputs)?;
     Threads::new(args.common.threads)?.install(|| {
-        let model = Model::load(&args.model)?;
+        let model = match AnyModel::load(&args.model)? {
+            AnyModel::Table(model) => model,
+            AnyModel::Media(model) => return highlights(args, &model, sink, report, &run),
+            AnyModel::Net(_) => return Err(Error::Usage("an autoencoder or a GAN has no answer to explain\nhelp: `net generate` shows what it makes".into())),
+        };
         if args.whole {
             let readout = model.readout()?;
             return sink.deliver(args.common.json, &readout, || readout.to_string());

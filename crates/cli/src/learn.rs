@@ -1,73 +1,91 @@
 //! `gumption learn`: progress while it works, then the leaderboard.
 
-use std::{
-    collections::HashSet,
-    io::Write,
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
-};
+use std::{collections::HashSet, path::PathBuf, time::Instant};
 
 use gumption::{
-    Cancel, Choice, Costs, Ending, Error, LearnOptions, Model, Output, Progress, Report, Result,
-    Threads,
+    Cancel, Choice, Costs, Ending, Error, LearnOptions, MediaModel, MediaOptions, MediaSettings,
+    Model, Progress, Report, Result, Threads,
 };
-use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
 
 use crate::{
     args::Learn,
     evaluate,
+    saving::{Saved, Saving, progress_bar},
     show::{self, counted, figure, listed},
-    sink::{self, Sink, say},
+    sink::{Sink, say},
 };
 
-#[derive(Serialize)]
-struct Saved {
-    #[serde(flatten)]
-    report: Report,
-    model: String,
-    model_bytes: usize,
-    seconds: f64,
+pub fn run(args: &Learn, cancel: &Cancel) -> Result<()> {
+    let (start, mut options) = (Instant::now(), options(args, cancel)?);
+    args.device.check()?;
+    let others = [&args.test, &args.replay, &args.costs, &args.labels].into_iter().flatten();
+    let inputs = [&args.data].into_iter().chain(others).map(PathBuf::as_path).collect();
+    let saving =
+        Saving::new(&args.data, args.common.out.as_deref(), args.report.as_deref(), inputs)?;
+    let (reading, test) = (args.reading.options(&args.kinds.given), args.test.as_deref());
+
+    if args.sequence.is_some() || gumption::is_media(&args.data) {
+        let settings = MediaSettings {
+            reading: MediaOptions { labels: args.labels.clone(), most_side: args.side, reading },
+            sequence: args.sequence.clone(),
+            replay: args
+                .replay
+                .as_ref()
+                .map(|path| MediaModel::load(path)?.course())
+                .transpose()?,
+        };
+        let learned = watched(&options, |progress| {
+            gumption::learn_media_file(&args.data, test, &options, &settings, progress)
+        })?;
+        return tell(
+            args,
+            &saving.finish(
+                &learned.model.to_bytes(),
+                || Ok(learned.page()),
+                &learned.report,
+                start,
+            )?,
+        );
+    }
+    if args.target.is_none() {
+        std::fs::metadata(&args.data).map(drop).or_else(|cause| match args.data == *"-" {
+            true => Ok(()),
+            false => Err(Error::Input(format!("cannot read {}: {cause}", args.data.display()))),
+        })?;
+        return Err(Error::Usage("a table needs --target, the column to predict".into()));
+    }
+    if args.side.is_some() || args.labels.is_some() {
+        return Err(Error::Usage(
+            "--side and --labels are for pictures, and this is a table".into(),
+        ));
+    }
+    options.replay = args.replay.as_ref().map(|path| Model::load(path)?.record()).transpose()?;
+    // Ctrl-C ends the search, and should not cost the page too.
+    let run = options.start().cancelled_by(Cancel::default());
+    let learned = watched(&options, |progress| {
+        gumption::learn_file(&args.data, test, &reading, &options, progress)
+    })?;
+    let page = || Threads::new(options.threads)?.install(|| learned.page(&run));
+    tell(args, &saving.finish(&learned.model.to_bytes(), page, &learned.report, start)?)
 }
 
-pub fn run(args: &Learn, cancel: &Cancel) -> Result<()> {
-    let start = Instant::now();
-    let options = options(args, cancel)?;
-    // Learning for a minute and then finding that the model cannot be saved would be cruel.
-    drop((destination(args)?, page(args)?));
-    let run = options.start();
-
-    let bar = progress_bar(&options);
-    let reading = args.reading.options(&args.kinds.given);
-    let learned =
-        gumption::learn_file(&args.data, args.test.as_deref(), &reading, &options, &|now| {
-            bar.set_message(status(now))
-        });
+fn watched<T>(options: &LearnOptions, work: impl FnOnce(&(dyn Fn(&Progress) + Sync)) -> T) -> T {
+    let bar = progress_bar(options.start().remaining());
+    let result = work(&|now| bar.set_message(status(now)));
     bar.finish_and_clear();
-    let learned = learned?;
+    result
+}
 
-    let (mut output, bytes) = (destination(args)?, learned.model.to_bytes());
-    output.write_all(&bytes).map_err(|cause| output.error(&cause))?;
-    let path = match &args.common.out {
-        Some(path) => output.finish().map(|()| path.clone())?,
-        None => output.finish_without_replacing()?,
-    };
-    // Ctrl-C has ended the search, and should not cost the page too.
-    let run = run.cancelled_by(Cancel::default());
-    page(args)?.write(|| Threads::new(options.threads)?.install(|| learned.page(&run)))?;
-    let report = learned.report;
-    report.notes.iter().for_each(|note| say("note", note));
-    report.test.iter().for_each(evaluate::warn_of);
-    report.warnings.iter().for_each(|warning| say("warning", warning));
-    let seconds = start.elapsed().as_secs_f64();
-    let saved =
-        Saved { report, model: path.display().to_string(), model_bytes: bytes.len(), seconds };
-    Sink::open(None, &[])?.deliver(args.common.json, &saved, || text(args, &saved))
+fn tell(args: &Learn, saved: &Saved<Report>) -> Result<()> {
+    saved.report.notes.iter().for_each(|note| say("note", note));
+    saved.report.test.iter().for_each(evaluate::warn_of);
+    saved.report.warnings.iter().for_each(|warning| say("warning", warning));
+    Sink::open(None, &[])?.deliver(args.common.json, saved, || text(args, saved))
 }
 
 fn options(args: &Learn, cancel: &Cancel) -> Result<LearnOptions> {
     Ok(LearnOptions {
-        target: args.target.clone(),
+        target: args.target.clone().unwrap_or_default(),
         task: args.task,
         metric: args.metric,
         positive: args.positive.clone(),
@@ -92,53 +110,12 @@ fn options(args: &Learn, cancel: &Cancel) -> Result<LearnOptions> {
         folds: args.folds,
         time: args.common.time,
         trials: args.trials,
-        replay: args.replay.as_ref().map(|path| Model::load(path)?.record()).transpose()?,
+        replay: None,
+        device: args.device,
         threads: args.common.threads,
         seed: args.common.seed,
         cancel: cancel.clone(),
     })
-}
-
-fn inputs(args: &Learn) -> Vec<&Path> {
-    let others = [&args.test, &args.replay, &args.costs].into_iter().flatten();
-    [&args.data].into_iter().chain(others).map(PathBuf::as_path).collect()
-}
-
-fn page(args: &Learn) -> Result<sink::Report> {
-    let model = args.common.out.clone().unwrap_or_else(|| default_name(&args.data));
-    sink::Report::open(args.report.as_deref(), Some(&model), &inputs(args))
-}
-
-fn destination(args: &Learn) -> Result<Output> {
-    match &args.common.out {
-        Some(path) if path == "-" => {
-            Err(Error::Usage("a model needs a file; give --out a name".into()))
-        }
-        Some(path) => Output::create(path, &inputs(args)),
-        None => Output::beside(&default_name(&args.data)),
-    }
-}
-
-/// `sales.gum` for `data/sales.csv.gz`.
-fn default_name(data: &Path) -> PathBuf {
-    let is_packed = data.extension().is_some_and(|ending| ending == "gz" || ending == "zst");
-    let name = if is_packed { data.file_stem() } else { data.file_name() };
-    Path::new(name.filter(|&name| name != "-").unwrap_or("model".as_ref())).with_extension("gum")
-}
-
-/// Draws nothing unless standard error is a terminal.
-fn progress_bar(options: &LearnOptions) -> ProgressBar {
-    let limit = options
-        .start()
-        .remaining()
-        .map_or(String::new(), |time| format!(" of {:.0}s", time.as_secs_f64()));
-    let style =
-        ProgressStyle::with_template(&format!("{{spinner}} {{elapsed}}{limit}  {{wide_msg}}"));
-    let bar = ProgressBar::new_spinner()
-        .with_style(style.expect("the template is valid"))
-        .with_message("reading");
-    bar.enable_steady_tick(Duration::from_millis(100));
-    bar
 }
 
 fn status(Progress { finished, trying, metric, best }: &Progress) -> String {
@@ -148,23 +125,23 @@ fn status(Progress { finished, trying, metric, best }: &Progress) -> String {
     format!("{finished} tried{best}; now {trying}")
 }
 
-fn text(args: &Learn, saved: &Saved) -> String {
-    let report = &saved.report;
+fn text(args: &Learn, saved: &Saved<Report>) -> String {
+    let report = saved.report;
     let mut paragraphs =
         vec![introduction(args, report), leaderboard(report), verdict(args, saved)];
     paragraphs.extend(report.model.iter().map(ToString::to_string));
     paragraphs.extend(report.test.iter().map(|test| format!("Tested on {}", evaluate::text(test))));
-    let page =
-        args.report.as_ref().map_or(String::new(), |path| format!(" and {}", path.display()));
-    paragraphs.push(format!("Saved {} ({}){page}.", saved.model, show::size(saved.model_bytes)));
+    paragraphs.push(show::saved(saved, args.report.as_deref()));
     paragraphs.join("\n\n")
 }
 
 fn introduction(args: &Learn, report: &Report) -> String {
     let Report { target, task, classes, .. } = report;
     let (rows, columns) = (counted(report.rows, "row"), counted(report.columns.len(), "column"));
-    let mut lines = vec![format!("Predicting `{target}` from {columns} and {rows}.")];
-    let guessed = if args.task.is_none() { " (guessed; --task sets it)" } else { "" };
+    let data = report.items.clone().unwrap_or(format!("{columns} and {rows}"));
+    let mut lines = vec![format!("Predicting `{target}` from {data}.")];
+    let is_guessed = args.task.is_none() && (report.items.is_none() || args.sequence.is_some());
+    let guessed = if is_guessed { " (guessed; --task sets it)" } else { "" };
     lines.push(format!("Task: {task}{guessed}."));
     if !classes.is_empty() {
         let named = |class: &String| {
@@ -176,7 +153,12 @@ fn introduction(args: &Learn, report: &Report) -> String {
         };
         lines.push(format!("Classes: {}.", listed(classes.iter().map(named))));
     }
-    if report.rows_without_target > 0 {
+    if report.rows_without_target > 0 && report.items.is_some() {
+        lines.push(format!(
+            "Set aside: {} with no label.",
+            counted(report.rows_without_target, "item")
+        ));
+    } else if report.rows_without_target > 0 {
         let rows = counted(report.rows_without_target, "row");
         let hint =
             if classes.is_empty() { "" } else { " (if NA is a class, add --not-missing NA)" };
@@ -210,9 +192,10 @@ fn leaderboard(report: &Report) -> String {
     lines.join("\n")
 }
 
-fn verdict(args: &Learn, Saved { report, seconds, .. }: &Saved) -> String {
-    let Report { metric, score, folds, leaderboard, .. } = report;
+fn verdict(args: &Learn, Saved { report, seconds, .. }: &Saved<Report>) -> String {
+    let Report { metric, score, leaderboard, .. } = report;
     let ending = match report.ending {
+        Ending::Converged if report.items.is_some() => "with time to spare",
         Ending::Converged => "until tuning stopped helping",
         Ending::OutOfTime => "until the time was up",
         Ending::OutOfMemory => "until memory ran short",
@@ -221,6 +204,7 @@ fn verdict(args: &Learn, Saved { report, seconds, .. }: &Saved) -> String {
         Ending::Cancelled => "until interrupted",
     };
     let split = match (&args.order_by, &args.group) {
+        _ if report.items.is_some() => String::new(),
         (Some(column), _) => format!(" in order of `{column}`"),
         (None, Some(column)) => format!(" by `{column}`"),
         (None, None) => String::new(),
@@ -229,15 +213,18 @@ fn verdict(args: &Learn, Saved { report, seconds, .. }: &Saved) -> String {
         leaderboard.iter().filter(|entry| !matches!(entry.family, "ensemble" | "baseline")).count(),
         "candidate",
     );
-    let mut lines =
-        vec![format!("Tried {tried} on {folds} folds{split} in {seconds:.1} s, {ending}.")];
+    let mut lines = vec![format!(
+        "Tried {tried} on {}{split} in {seconds:.1} s, {ending}.",
+        report.validation()
+    )];
     let better = if metric.higher_is_better() { "higher" } else { "lower" };
     let against = report.baseline().map_or(String::new(), |score| {
         format!(", against {} for guessing the average", figure(score))
     });
     lines.push(format!(
-        "Expect {metric} {} on new rows{against} ({better} is better).",
-        figure(*score)
+        "Expect {metric} {} on new {}{against} ({better} is better).",
+        figure(*score),
+        if report.items.is_some() { "items" } else { "rows" }
     ));
     lines.extend(report.sacrifice().into_iter().chain(report.promise()));
     lines.join("\n")

@@ -5,8 +5,11 @@ mod concept;
 mod describe;
 mod evaluate;
 mod explain;
+mod highlight;
 mod learn;
+mod net;
 mod predict;
+mod saving;
 mod ship;
 mod show;
 mod sink;
@@ -18,7 +21,10 @@ use clap::Parser;
 use gumption::{Cancel, Error};
 
 use args::{Cli, Command};
+pub use evaluate::text as evaluation_text;
 pub use explain::{model_text, row_text};
+pub use highlight::text as highlights_text;
+pub use net::losses;
 pub use show::printable;
 use sink::say;
 
@@ -42,6 +48,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Export(args) => ship::export(args, &cancel),
         Command::Serve(args) => ship::serve(args, &cancel),
         Command::Update(args) => update::run(args, &cancel),
+        Command::Net(args) => net::run(args, &cancel),
         Command::Concept(args) => concept::run(args, &cancel),
     };
     let (status, message) = match result {

@@ -2,13 +2,17 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use gumption::{Cancel, Error, Model, Predictions, Reach, Result, Strings, Threads};
+use gumption::{
+    AnyModel, Cancel, Collection, Error, Predictions, Reach, Remarks, Result, Strings, Target,
+    Threads,
+};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 
 use crate::{
     args::Predict,
     evaluate::remark,
+    net,
     show::counted,
     sink::{Sink, say},
 };
@@ -16,25 +20,51 @@ use crate::{
 /// The rows that one thread turns into text at a time.
 const STRETCH: usize = 4096;
 
+type Each<'a> = &'a mut dyn FnMut(&Predictions, &[Strings]) -> Result<()>;
+
 pub fn run(args: &Predict, cancel: &Cancel) -> Result<()> {
-    let run = args.common.start(cancel);
+    let (run, data) = (args.common.start(cancel), &args.data);
+    Threads::new(args.common.threads)?.install(|| match AnyModel::load(&args.model)? {
+        AnyModel::Table(model) => {
+            let reach = args.coverage.map(|coverage| model.reach(coverage)).transpose()?;
+            write(args, model.target(), &args.keep, reach, |each| model.predict_file(data, &args.keep, &args.reading.options(&[]), &run, each))
+        }
+        AnyModel::Media(model) => {
+            let (reach, name) = (args.coverage.map(|coverage| model.reach(coverage)).transpose()?, model.name_column(data));
+            if args.keep.iter().any(|kept| kept != name) {
+                return Err(Error::Usage("--keep does not apply to pictures and recordings, whose names are always given".into()));
+            }
+            write(args, model.target(), &[name.into()], reach, |each| {
+                let mut answer = |own: Collection| each(&model.predict(&own.content, &run)?, &[own.names.iter().collect()]);
+                Ok(Remarks { notes: model.read(data, &args.reading.for_media(), &run, &mut answer)?, unseen: Vec::new() })
+            })
+        }
+        AnyModel::Net(model) => net::encode(args, &model, &run),
+    })
+}
+
+/// Writes the batches that `predict` passes on, each with its columns to `keep`.
+fn write(
+    args: &Predict,
+    target: &Target,
+    keep: &[String],
+    reach: Option<Reach>,
+    predict: impl FnOnce(Each) -> Result<Remarks>,
+) -> Result<()> {
     let mut sink = Sink::open(args.common.out.as_deref(), &[&args.model, &args.data])?;
-    let model = Model::load(&args.model)?;
     let answers = ["prediction".into()]
         .into_iter()
-        .chain(model.target().classes.iter().map(|class| format!("p_{class}")));
-    let reach = args.coverage.map(|coverage| model.reach(coverage)).transpose()?;
-    let extent: &[&str] =
-        if model.target().classes.is_empty() { &["lower", "upper"] } else { &["set"] };
+        .chain(target.classes.iter().map(|class| format!("p_{class}")));
+    let extent: &[&str] = if target.classes.is_empty() { &["lower", "upper"] } else { &["set"] };
     let answers: Vec<String> =
         answers.chain(extent.iter().filter(|_| reach.is_some()).map(|&name| name.into())).collect();
-    if let Some(name) = args.keep.iter().find(|name| answers.contains(name)) {
+    if let Some(name) = keep.iter().find(|name| answers.contains(name)) {
         return Err(Error::Usage(format!(
             "--keep {name:?} would repeat the name of a column of answers"
         )));
     }
     let layout = Layout {
-        header: [args.keep.clone(), answers].concat(),
+        header: [keep.into(), answers].concat(),
         reach,
         json: args.common.json,
         verbatim: args.verbatim,
@@ -58,15 +88,18 @@ pub fn run(args: &Predict, cancel: &Cancel) -> Result<()> {
         rows += predictions.rows();
         Ok(())
     };
-    let predict =
-        || model.predict_file(&args.data, &args.keep, &args.reading.options(&[]), &run, &mut write);
-    let remarks = Threads::new(args.common.threads)?.install(predict)?;
+    let remarks = predict(&mut write)?;
     if layout.json {
         sink.write(
             format!("\n],\n\"unseen\": {}}}\n", serde_json::json!(remarks.unseen)).as_bytes(),
         )?;
     }
     remark(&remarks);
+    note_guarded(guarded);
+    sink.finish()
+}
+
+pub fn note_guarded(guarded: usize) {
     if guarded > 0 {
         let cells = counted(guarded, "cell");
         say(
@@ -76,7 +109,6 @@ pub fn run(args: &Predict, cancel: &Cancel) -> Result<()> {
             ),
         );
     }
-    sink.finish()
 }
 
 struct Layout {

@@ -1,7 +1,17 @@
 //! Numbers, lists and tables as people read them.
 
+use std::path::Path;
+
 use comfy_table::{CellAlignment, Table, presets};
 pub use gumption_core::words::{counted, figure, interval, listed, signed, size};
+
+use crate::saving::Saved;
+
+/// The line that says where a model and any page went.
+pub fn saved<R>(saved: &Saved<R>, page: Option<&Path>) -> String {
+    let page = page.map_or(String::new(), |path| format!(" and {}", path.display()));
+    format!("Saved {} ({}){page}.", saved.model, size(saved.model_bytes))
+}
 
 /// Text in which no character of a user's file can command the terminal.
 pub fn printable(text: &str) -> String {

@@ -64,27 +64,32 @@ impl Sink {
     }
 }
 
+/// Fails if the file that a flag names is standard output, or is the `other` file.
+pub fn require_apart(flag: &str, path: Option<&Path>, other: Option<&Path>) -> Result<()> {
+    let place = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        path.canonicalize()
+            .ok()
+            .or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+    };
+    let is_shared = |path: &Path| {
+        path == "-" || place(path).is_some_and(|own| Some(own) == other.and_then(place))
+    };
+    if path.is_some_and(is_shared) {
+        Err(Error::Usage(format!("{flag} needs a file of its own")))
+    } else {
+        Ok(())
+    }
+}
+
 /// The page that `--report` asks for, if it does.
 pub struct Report(Option<Sink>);
 
 impl Report {
     /// `out` is where the command's result goes.
     pub fn open(path: Option<&Path>, out: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
-        let place = |path: &Path| {
-            let path = std::path::absolute(path).ok()?;
-            path.canonicalize()
-                .ok()
-                .or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
-        };
-        match path {
-            Some(path)
-                if path == "-"
-                    || place(path).is_some_and(|own| Some(own) == out.and_then(place)) =>
-            {
-                Err(Error::Usage("--report needs a file of its own".into()))
-            }
-            _ => path.map(|path| Sink::open(Some(path), inputs)).transpose().map(Self),
-        }
+        require_apart("--report", path, out)?;
+        path.map(|path| Sink::open(Some(path), inputs)).transpose().map(Self)
     }
 
     pub fn write(self, page: impl FnOnce() -> Result<Page>) -> Result<()> {

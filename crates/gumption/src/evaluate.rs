@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use gumption_automl::Validation;
+use gumption_automl::{Decision, Validation};
 use gumption_core::{Result, Run, ensure};
 use gumption_model::{
-    Task,
+    Target, Task,
     metrics::{Metric, Truth},
 };
 use gumption_read::ReadOptions;
@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::{
-    Model, Outcomes, Remarks,
+    Model, Outcomes, Predictions, Remarks,
     problem::{find, numbers_at},
 };
 
@@ -32,6 +32,9 @@ pub struct Score {
 /// A model's scores on some rows.
 #[derive(Debug, Clone, Serialize)]
 pub struct Evaluation {
+    /// What each row is: `row`, or `item` for pictures and recordings.
+    #[serde(skip)]
+    pub unit: &'static str,
     /// The rows scored.
     pub rows: usize,
     /// The rows left out because they have no target.
@@ -66,7 +69,11 @@ impl Evaluation {
 
 /// Collects answers and targets, batch by batch.
 pub(crate) struct Evaluator<'a> {
-    model: &'a Model,
+    pub unit: &'static str,
+    target: &'a Target,
+    decision: &'a Decision,
+    /// What the model aimed at, if that is known.
+    metric: Option<Metric>,
     weight: Option<&'a str>,
     y: Vec<f64>,
     weights: Vec<f64>,
@@ -80,10 +87,27 @@ pub(crate) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(model: &'a Model, weight: Option<&'a str>) -> Self {
+    pub fn of(model: &'a Model, weight: Option<&'a str>) -> Self {
+        Self::new(
+            model.target(),
+            model.decision(),
+            model.record().ok().map(|record| record.metric),
+            weight,
+        )
+    }
+
+    pub fn new(
+        target: &'a Target,
+        decision: &'a Decision,
+        metric: Option<Metric>,
+        weight: Option<&'a str>,
+    ) -> Self {
         let (y, weights, outputs, decisions, remarks) = Default::default();
         Self {
-            model,
+            unit: "row",
+            target,
+            decision,
+            metric,
             weight,
             y,
             weights,
@@ -92,7 +116,7 @@ impl<'a> Evaluator<'a> {
             unlabelled: 0,
             unknown: 0,
             unknown_weight: 0.0,
-            is_unlearned: vec![false; model.target().classes.len()],
+            is_unlearned: vec![false; target.classes.len()],
             remarks,
         }
     }
@@ -105,8 +129,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub fn add(&mut self, table: &Table) -> Result<()> {
-        let (target, above) = (self.model.target(), self.y.len() + self.unlabelled + self.unknown);
+    pub fn add(&mut self, table: &Table, predictions: &Predictions) -> Result<()> {
+        let (target, above) = (self.target, self.y.len() + self.unlabelled + self.unknown);
         let mut y = target.encode(find(table, &target.column)?)?;
         let is_unlearned =
             |y: &&mut f64| !y.is_nan() && self.is_unlearned.get(**y as usize) == Some(&true);
@@ -132,7 +156,6 @@ impl<'a> Evaluator<'a> {
                 self.unknown_weight += weight;
             }
         }
-        let predictions = self.model.predict(table)?;
         self.remarks.count(&predictions.unseen);
         for row in rows.into_iter().map(|row| row as usize) {
             self.y.push(y[row]);
@@ -143,7 +166,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn finish(self, notes: Vec<String>) -> Result<Evaluation> {
-        let (target, rows) = (self.model.target(), self.y.len());
+        let (target, rows) = (self.target, self.y.len());
         let (task, name) = (target.task(), &target.column);
         let classes = &target.classes[..target.classes.len().min(8)];
         ensure!(
@@ -161,13 +184,7 @@ impl<'a> Evaluator<'a> {
         truth.unknown_share =
             self.unknown_weight / (self.unknown_weight + truth.weights.iter().sum::<f64>());
         let mut metrics = Metric::usual(task);
-        metrics.extend(
-            self.model
-                .record()
-                .map(|record| record.metric)
-                .ok()
-                .filter(|own| !metrics.contains(own)),
-        );
+        metrics.extend(self.metric.filter(|own| !metrics.contains(own)));
         let metrics = metrics
             .into_par_iter()
             .filter(|metric| metric.check(task).is_ok())
@@ -178,13 +195,14 @@ impl<'a> Evaluator<'a> {
         let confusion =
             if task == Task::Regression { Vec::new() } else { truth.confusion(&self.decisions) };
         Ok(Evaluation {
+            unit: self.unit,
             rows,
             rows_without_target: self.unlabelled,
             rows_of_unknown_classes: self.unknown,
             metrics: metrics.collect(),
             classes: target.classes.clone(),
             positive: target.positive_class().map(str::to_owned),
-            outcomes: Outcomes::of(&confusion, target, self.model.decision()),
+            outcomes: Outcomes::of(&confusion, target, self.decision),
             confusion,
             answers: Validation { truth, outputs: self.outputs, decisions: self.decisions },
             remarks: Remarks { notes, ..self.remarks },
@@ -195,8 +213,8 @@ impl<'a> Evaluator<'a> {
 impl Model {
     /// Scores the model on a table that has its target, with the weights in a column if named.
     pub fn evaluate(&self, table: &Table, weight: Option<&str>) -> Result<Evaluation> {
-        let mut evaluator = Evaluator::new(self, weight);
-        evaluator.add(table)?;
+        let mut evaluator = Evaluator::of(self, weight);
+        evaluator.add(table, &self.predict(table)?)?;
         evaluator.finish(Vec::new())
     }
 
@@ -209,9 +227,9 @@ impl Model {
         run: &Run,
     ) -> Result<Evaluation> {
         let (mut evaluator, more) =
-            (Evaluator::new(self, weight), weight.map(|name| (name, Kind::Number)));
+            (Evaluator::of(self, weight), weight.map(|name| (name, Kind::Number)));
         let notes = self.read_with(path, more.into_iter(), true, reading, run, &mut |table| {
-            evaluator.add(table)
+            evaluator.add(table, &self.predict(table)?)
         })?;
         evaluator.finish(notes)
     }

@@ -2,14 +2,15 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Read, Write},
     path::{Path, PathBuf},
 };
 
 use gumption_core::{Error, Result, Run, ensure};
+use gumption_model::file;
 use gumption_read::{Batch, Loaded, Note, ReadOptions, Source, Wanted};
 use same_file::Handle;
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
 /// What to call a path in a message.
 pub(crate) fn name_of(path: &Path) -> String {
@@ -21,6 +22,15 @@ pub(crate) fn cannot(action: &str, path: &Path, cause: &io::Error) -> Error {
     Error::Input(format!("cannot {action} {}: {cause}", name_of(path)))
 }
 
+/// An error in some data, with the path of that data.
+pub(crate) fn placed(path: &Path, error: Error) -> Error {
+    if let Error::Input(cause) = error {
+        Error::Input(format!("{}: {cause}", name_of(path)))
+    } else {
+        error
+    }
+}
+
 /// Whether two paths, of which `-` is standard input, lead to one regular file.
 pub(crate) fn is_same_file(first: &Path, second: &Path) -> bool {
     // Merely opening a named pipe would wait for its other end.
@@ -29,6 +39,21 @@ pub(crate) fn is_same_file(first: &Path, second: &Path) -> bool {
         false => path.is_file().then(|| Handle::from_path(path).ok()).flatten(),
     };
     handle(first).is_some_and(|first| Some(first) == handle(second))
+}
+
+/// Whether a file is one of a folder's pictures or recordings.
+fn is_item_of(path: &Path, folder: &Path) -> bool {
+    let is_within = |own: &Path| {
+        own.canonicalize()
+            .ok()
+            .zip(folder.canonicalize().ok())
+            .is_some_and(|(own, folder)| own.starts_with(folder))
+    };
+    // Either the file or a folder on the way to it may be a link.
+    folder.is_dir()
+        && path.is_file()
+        && gumption_media::could_be_item(path)
+        && path.ancestors().any(is_within)
 }
 
 pub(crate) fn open(path: &Path) -> Result<Source<'static>> {
@@ -56,6 +81,64 @@ pub(crate) fn read_batches(
     })
 }
 
+/// Reads a model file with `parse`.
+pub(crate) fn load<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    let unreadable = |cause| cannot("read", path, &cause);
+    let placed = |cause| Error::Input(format!("{}: {cause}", path.display()));
+    let (mut source, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
+    // A large file of another sort is refused by its first bytes.
+    Read::by_ref(&mut source)
+        .take(file::HEADER_BYTES as u64)
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
+    file::check_header(&bytes).map_err(placed)?;
+    source.read_to_end(&mut bytes).map_err(unreadable)?;
+    parse(&bytes).map_err(placed)
+}
+
+/// Writes a file. Whatever was there stays until the new one is whole.
+pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut output = Output::create(path, &[])?;
+    output.write_all(bytes).map_err(|cause| output.error(&cause))?;
+    output.finish()
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}
+
+/// A new folder, which appears once it is whole.
+#[derive(Debug)]
+pub struct OutputFolder {
+    path: PathBuf,
+    draft: TempDir,
+}
+
+impl OutputFolder {
+    /// Begins a folder, unless something other than an empty one is in its place.
+    pub fn create(path: &Path) -> Result<Self> {
+        let is_free =
+            !path.exists() || fs::read_dir(path).is_ok_and(|mut own| own.next().is_none());
+        ensure!(is_free, Usage, "{} is in the way; name a new folder", path.display());
+        let draft = tempfile::Builder::new().prefix(".gumption-").tempdir_in(folder_of(path));
+        Ok(Self { path: path.into(), draft: draft.map_err(|cause| cannot("write", path, &cause))? })
+    }
+
+    /// Adds a file, under a path within the folder.
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.draft.path().join(name);
+        let written = fs::create_dir_all(folder_of(&path))
+            .and_then(|()| File::create_new(&path)?.write_all(bytes));
+        written.map_err(|cause| cannot("write", &self.path.join(name), &cause))
+    }
+
+    /// Puts the folder in its place.
+    pub fn finish(self) -> Result<()> {
+        fs::rename(self.draft.path(), &self.path)
+            .map_err(|cause| cannot("write", &self.path, &cause))
+    }
+}
+
 /// A file being written beside its destination, which [`Output::finish`] replaces in one step.
 ///
 /// Dropping it unfinished leaves the destination as it was. A device or a pipe is written directly.
@@ -70,7 +153,8 @@ impl Output {
     /// Begins a file, unless it would replace one of the `inputs`.
     pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self> {
         let existing = fs::metadata(path).ok();
-        let is_input = inputs.iter().any(|input| is_same_file(path, input));
+        let is_input =
+            inputs.iter().any(|input| is_same_file(path, input) || is_item_of(path, input));
         ensure!(!is_input, Usage, "{} is an input; choose another name", path.display());
         Self::begin(path, existing).map_err(|cause| cannot("write", path, &cause))
     }
@@ -87,10 +171,9 @@ impl Output {
         }
         // Replace what a link points to, not the link.
         let path = if existing.is_some() { fs::canonicalize(path)? } else { path.into() };
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         let draft = tempfile::Builder::new()
             .prefix(".gumption-")
-            .make_in(folder, |draft| File::create_new(draft))?;
+            .make_in(folder_of(&path), |draft| File::create_new(draft))?;
         let (file, draft) = draft.into_parts();
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;

@@ -10,7 +10,7 @@ use gumption_table::{Kind, Table};
 
 use crate::{
     Description, LearnOptions, Model, Problem, Report,
-    files::{is_same_file, name_of, read_batches, read_table},
+    files::{is_same_file, name_of, placed, read_batches, read_table},
 };
 
 /// A model and the account of how it was found.
@@ -67,10 +67,8 @@ pub fn learn_file(
         let kinds = kinds_for(options.group.as_ref(), options.order_by.as_ref(), &reading.kinds);
         let reading = ReadOptions { kinds, unused: options.ignore.clone(), ..reading.clone() };
         let Loaded { table, notes } = read_table(data, &reading, &run)?;
-        let mut problem = Problem::new(table, options, &run).map_err(|error| match error {
-            Error::Input(cause) => Error::Input(format!("{}: {cause}", name_of(data))),
-            other => other,
-        })?;
+        let mut problem =
+            Problem::new(table, options, &run).map_err(|cause| placed(data, cause))?;
         problem.schema.missing.clone_from(&reading.missing);
         problem.schema.not_missing.clone_from(&reading.not_missing);
         problem.notes.splice(..0, notes.iter().map(ToString::to_string));

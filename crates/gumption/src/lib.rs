@@ -18,6 +18,7 @@
 //! # Ok::<(), gumption::Error>(())
 //! ```
 
+mod any;
 mod bagging;
 mod concept;
 mod costs;
@@ -26,7 +27,9 @@ mod evaluate;
 mod explain;
 mod files;
 mod learn;
+mod media;
 mod model;
+mod net;
 mod options;
 mod page;
 mod problem;
@@ -36,32 +39,48 @@ mod single;
 mod update;
 mod warnings;
 
+pub use any::AnyModel;
 pub use bagging::{PartSchema, fit_part_encoder};
 pub use concept::{Boundaries, Concept, ConceptOptions, Requirements, concept, read_hierarchy};
 pub use costs::{Costs, Outcomes};
 pub use describe::{ColumnSummary, Description, describe};
 pub use evaluate::{Evaluation, Score};
 pub use explain::Explanation;
-pub use files::{Output, read_table};
+pub use files::{Output, OutputFolder, read_table};
 pub use gumption_automl::{
     Choice, Decision, Ending, Entry, Fitted, Policy, Progress, Reach, Recipe, Record, Setting,
     Skipped, Validation,
 };
 pub use gumption_core::{Cancel, Error, Result, Run, Threads};
+pub use gumption_deep::{
+    generate::{Encoding, Generative, Items, Method as NetMethod, Options as NetSettings},
+    recognise::{Course, Saliency},
+};
 pub use gumption_explain::{
     Case, Cell, Change, Contribution, Contributions, Counterfactual, Dependence, GroupScores,
     Importance, Membership, Method, Question, Readout, RowExplanation, Scale, Shape,
 };
 pub use gumption_export::ExportFormat;
+pub use gumption_media::{
+    Collection, Content, Layout, MediaOptions, PictureLayout, Pictures, RecordingLayout,
+    Recordings, is_media, png, read_collection,
+};
 pub use gumption_model::{
     Encoder, Matrix, Readability, Surprises, Target, Task, TaskKind, metrics::Metric,
 };
+pub use gumption_neural::{self as nn, Device};
 pub use gumption_read::{Format, Loaded, Note, ReadOptions};
 pub use gumption_report::Page;
 pub use gumption_rules::concept::{Attribute, Hypothesis, Verdict, VersionSpace};
 pub use gumption_table::{Column, Kind, Schema, Spelling, Strings, Table, Values};
 pub use learn::{Evidence, Learned, kinds_for, learn, learn_file};
+pub use media::{
+    Highlight, MediaLearned, MediaModel, MediaSettings, learn_media, learn_media_file,
+};
 pub use model::{Model, Predictions, Remarks};
+pub use net::{
+    NetModel, NetOptions, NetReport, NetTrained, train_net, train_net_file, with_checkpoint,
+};
 pub use options::{Direction, ExportOptions, LearnOptions};
 pub use problem::Problem;
 pub use report::{Report, SetAside};
@@ -71,3 +90,7 @@ pub use single::{Answers, Dial, Single};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/networks.md")]
+struct Networks;

@@ -1,11 +1,6 @@
 //! A finished model: everything between a table's cells and an answer.
 
-use std::{
-    fs::File,
-    io::{Read, Write},
-    path::Path,
-    sync::OnceLock,
-};
+use std::{path::Path, sync::OnceLock};
 
 use gumption_automl::{Decision, Ensemble, Errors, Fitted, Pipeline, Reach, Recipe, Record};
 use gumption_core::{Error, Result, Run, ensure};
@@ -17,8 +12,8 @@ use gumption_table::{Schema, Strings, Table};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ExportOptions, Output,
-    files::{cannot, read_batches},
+    ExportOptions,
+    files::{load, read_batches, save},
     single::{schema_of_numbers, with_target},
 };
 
@@ -96,7 +91,24 @@ pub struct Predictions<'a> {
     pub unseen: Vec<Surprises>,
 }
 
-impl Predictions<'_> {
+impl<'a> Predictions<'a> {
+    pub(crate) fn new(target: &'a Target, decision: &Decision, outputs: Vec<f64>) -> Result<Self> {
+        if !outputs.iter().all(|output| output.is_finite()) {
+            return Err(Error::Input("a prediction is too large to hold in a number".into()));
+        }
+        let decisions = match (decision, target.task()) {
+            // For a linear model, the general rule would cost as much as the prediction.
+            (Decision::Likeliest, Task::Classes(2)) => outputs
+                .as_chunks()
+                .0
+                .iter()
+                .map(|[first, second]| u32::from(second > first))
+                .collect(),
+            (_, task) => decision.decide(&outputs, task),
+        };
+        Ok(Self { classes: &target.classes, outputs, decisions, unseen: Vec::new() })
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.outputs.len() / self.classes.len().max(1)
@@ -200,7 +212,7 @@ impl Model {
     pub fn predict(&self, table: &Table) -> Result<Predictions<'_>> {
         let (x, unseen) = self.0.encoder.encode(table)?;
         let outputs = self.pipeline().outputs(&x);
-        Ok(Predictions { unseen, ..self.decide(outputs)? })
+        Ok(Predictions { unseen, ..Predictions::new(self.target(), self.decision(), outputs)? })
     }
 
     /// Answers, on the calling thread, for rows that are already [`Model::encoder`]'s features.
@@ -208,7 +220,7 @@ impl Model {
         self.0.encoder.check(x)?;
         let mut outputs = vec![0.0; x.rows() * self.target().task().outputs()];
         self.pipeline().predictor().predict(x, &mut outputs);
-        self.decide(outputs)
+        Predictions::new(self.target(), self.decision(), outputs)
     }
 
     /// How far intervals or sets of classes must reach to hold the truth in this share of new rows.
@@ -235,24 +247,6 @@ impl Model {
             &SqlOptions { table, keep, missing: missing.collect(), placeholders },
             run,
         )
-    }
-
-    fn decide(&self, outputs: Vec<f64>) -> Result<Predictions<'_>> {
-        let Content { target, decision, .. } = &self.0;
-        if !outputs.iter().all(|output| output.is_finite()) {
-            return Err(Error::Input("a prediction is too large to hold in a number".into()));
-        }
-        let decisions = match (decision, target.task()) {
-            // For a linear model, the general rule would cost as much as the prediction.
-            (Decision::Likeliest, Task::Classes(2)) => outputs
-                .as_chunks()
-                .0
-                .iter()
-                .map(|[first, second]| u32::from(second > first))
-                .collect(),
-            (_, task) => decision.decide(&outputs, task),
-        };
-        Ok(Predictions { classes: &target.classes, outputs, decisions, unseen: Vec::new() })
     }
 
     /// Streams a file through the model in bounded memory. The path `-` is standard input.
@@ -284,6 +278,7 @@ impl Model {
 
     /// Reads the bytes of a model file. Damage of any kind is an error.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        file::check_kind(None, bytes)?;
         let content: Content = file::unseal(bytes)?;
         let Content { encoder, target, ensemble, decision, errors, background, cases, .. } =
             &content;
@@ -301,24 +296,11 @@ impl Model {
 
     /// Writes its file. Whatever was there stays until the new file is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mut output = Output::create(path.as_ref(), &[])?;
-        output.write_all(&self.to_bytes()).map_err(|cause| output.error(&cause))?;
-        output.finish()
+        save(path.as_ref(), &self.to_bytes())
     }
 
     /// Reads a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let unreadable = |cause| cannot("read", path, &cause);
-        let placed = |cause| Error::Input(format!("{}: {cause}", path.display()));
-        let (mut source, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
-        // A large file of another sort is refused by its first bytes.
-        Read::by_ref(&mut source)
-            .take(file::HEADER_BYTES as u64)
-            .read_to_end(&mut bytes)
-            .map_err(unreadable)?;
-        file::check_header(&bytes).map_err(placed)?;
-        source.read_to_end(&mut bytes).map_err(unreadable)?;
-        Self::from_bytes(&bytes).map_err(placed)
+        load(path.as_ref(), Self::from_bytes)
     }
 }

@@ -6,7 +6,7 @@ use gumption_automl::{Choice, Record, Setting};
 use gumption_core::{Cancel, Run};
 use gumption_model::{TaskKind, metrics::Metric};
 
-use crate::{Costs, ExportFormat};
+use crate::{Costs, Device, ExportFormat};
 
 /// The way in which predictions must follow a column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,6 +65,8 @@ pub struct LearnOptions {
     pub trials: Option<usize>,
     /// Repeat an earlier search, with its seed and metric; see [`crate::Model::record`].
     pub replay: Option<Record>,
+    /// Where networks are trained.
+    pub device: Device,
     /// The number of threads; by default one for each core.
     pub threads: Option<usize>,
     /// The seed of every random choice.

@@ -112,13 +112,7 @@ impl Problem {
         ensure!(table.rows() > 0, Input, "the table has no rows");
         let metric = options.replay.as_ref().map(|record| record.metric).or(options.metric);
         let column = find(&table, &options.target)?;
-        let implied = metric.filter(|_| column.kind == Kind::Number).map(|metric| {
-            if metric.check(Task::Regression).is_ok() {
-                TaskKind::Regression
-            } else {
-                TaskKind::Multiclass
-            }
-        });
+        let implied = implied_task(metric, column);
         let target = Target::of(column, options.task.or(implied), options.positive.as_deref())?;
         Self::with(table, target, None, options, run)
     }
@@ -256,6 +250,7 @@ impl Problem {
             folds,
             trials,
             replay,
+            device: self.options.device,
             threads,
             rows_to_predict,
         };
@@ -267,7 +262,14 @@ impl Problem {
     }
 }
 
-fn policy(options: &LearnOptions, target: &Target) -> Result<Policy> {
+/// The task that a metric shows a column of numbers to be for.
+pub(crate) fn implied_task(metric: Option<Metric>, column: &Column) -> Option<TaskKind> {
+    let is_for_numbers =
+        metric.filter(|_| column.kind == Kind::Number)?.check(Task::Regression).is_ok();
+    Some(if is_for_numbers { TaskKind::Regression } else { TaskKind::Multiclass })
+}
+
+pub(crate) fn policy(options: &LearnOptions, target: &Target) -> Result<Policy> {
     ensure!(
         options.exportable != Some(ExportFormat::Prolog),
         Usage,

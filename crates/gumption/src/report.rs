@@ -38,6 +38,9 @@ pub struct Report {
     pub interval: Option<[f64; 2]>,
     /// The scores on the test file or the rows held out.
     pub test: Option<Evaluation>,
+    /// The pictures or recordings that it learned from, in words. Each is a row in the other figures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items: Option<String>,
     /// The rows that the search used.
     pub rows: usize,
     /// The rows set aside because they have no target.
@@ -76,6 +79,15 @@ impl Report {
     /// The score of guessing the average.
     pub fn baseline(&self) -> Option<f64> {
         self.leaderboard.iter().find(|entry| entry.family == "baseline")?.score
+    }
+
+    /// What the candidates were scored on, in words.
+    pub fn validation(&self) -> String {
+        if self.folds > 1 {
+            format!("{} folds", self.folds)
+        } else {
+            format!("{} held-out items", self.validation_rows)
+        }
     }
 
     /// The ensemble, all that the model uses, and the best candidate of every other learner.

@@ -15,6 +15,10 @@ pub(crate) struct Channel<'a> {
 }
 
 impl<'a> Channel<'a> {
+    pub fn cells(&self) -> impl Iterator<Item = f64> {
+        self.cells.iter().copied()
+    }
+
     pub fn of(column: &'a Column) -> Result<Self> {
         let Column { name, kind, values, .. } = column;
         if let Some(cells) = values.to_numbers().filter(|_| *kind != Kind::Date) {
@@ -42,12 +46,15 @@ pub(crate) fn find<'a>(table: &'a Table, name: &str) -> Result<&'a Column> {
 /// The note on columns that were not chosen as channels, if there are any.
 pub(crate) fn set_aside(names: &[&str]) -> Option<String> {
     let list = quoted(names);
-    (!names.is_empty()).then(|| format!("only number columns are channels; set aside {list}"))
+    (!names.is_empty()).then(|| {
+        format!("only number columns are channels, and identifiers are not; set aside {list}")
+    })
 }
 
 /// The given rows by step and channel, with their gaps filled.
 pub(crate) fn interleave(
     channels: &[Channel],
+    origins: &[f64],
     rows: impl ExactSizeIterator<Item = usize> + Clone,
 ) -> Result<(Vec<f32>, Option<Remark>)> {
     let mut cells = vec![0.0; rows.len() * channels.len()];
@@ -78,7 +85,7 @@ pub(crate) fn interleave(
             filled += gaps;
         }
         let places = cells[at..].iter_mut().step_by(channels.len());
-        places.zip(&track).for_each(|(place, &cell)| *place = cell as f32);
+        places.zip(&track).for_each(|(place, &cell)| *place = (cell - origins[at]) as f32);
     }
     let message = || format!("filled {} by interpolation", counted(filled, "missing cell"));
     Ok((cells, (filled > 0).then(|| Remark::new("gaps", message()))))

@@ -1,8 +1,8 @@
 //! Pictures and recordings in memory, and the layouts that a model stores.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt};
 
-use gumption_core::{Result, ensure};
+use gumption_core::{Result, ensure, words::counted};
 use gumption_table::Column;
 use serde::{Deserialize, Serialize};
 
@@ -52,15 +52,31 @@ impl PictureLayout {
 }
 
 /// What all the recordings of a collection share. Their lengths may differ.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RecordingLayout {
     /// The names of the columns, or `channel 1`, `channel 2` and so on for WAV.
     pub channels: Vec<String>,
     /// Steps a second, for WAV only.
     pub rate: Option<u32>,
+    /// What has been subtracted from each channel, so that single precision can hold its changes.
+    pub origins: Vec<f64>,
 }
 
 impl RecordingLayout {
+    /// With nothing subtracted.
+    pub fn new(channels: Vec<String>, rate: Option<u32>) -> Self {
+        Self { origins: vec![0.0; channels.len()], channels, rate }
+    }
+
+    /// Gives a channel an origin if its values, of which NaN is missing, keep close to one far from zero.
+    pub fn settle_origin(&mut self, channel: usize, values: impl Iterator<Item = f64>) {
+        const CLOSE: f64 = 1e-3;
+        let [low, high] = values
+            .fold([f64::MAX, f64::MIN], |[low, high], value| [low.min(value), high.max(value)]);
+        self.origins[channel] =
+            if low < high && high - low < CLOSE * low.abs() { low } else { 0.0 };
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         let count = self.channels.len();
         ensure!(
@@ -68,6 +84,7 @@ impl RecordingLayout {
             Input,
             "recordings must have 1 to {MOST_CHANNELS} channels, not {count}"
         );
+        ensure!(self.origins.len() == count, Input, "each channel needs an origin");
         let mut seen = HashSet::new();
         for name in &self.channels {
             ensure!(seen.insert(name), Input, "two channels are named `{name}`");
@@ -83,7 +100,7 @@ pub(crate) fn check_rate(rate: u32) -> Result<()> {
 }
 
 /// What new data must be converted to.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Layout {
     /// Pictures of one shape.
@@ -98,6 +115,25 @@ impl Layout {
         match self {
             Self::Pictures(layout) => layout.validate(),
             Self::Recordings(layout) => layout.validate(),
+        }
+    }
+}
+
+/// As a plural, such as `grey pictures of 28×28`.
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Pictures(PictureLayout { height, width, channels }) => {
+                write!(
+                    f,
+                    "{} pictures of {width}×{height}",
+                    if *channels == 1 { "grey" } else { "colour" }
+                )
+            }
+            Self::Recordings(RecordingLayout { channels, rate, .. }) => {
+                let rate = rate.map_or(String::new(), |rate| format!(" at {rate} Hz"));
+                write!(f, "recordings of {}{rate}", counted(channels.len(), "channel"))
+            }
         }
     }
 }
@@ -133,7 +169,7 @@ impl Pictures {
 pub struct Recordings {
     /// Their channels and rate.
     pub layout: RecordingLayout,
-    /// By step and channel. All are finite.
+    /// By step and channel, less their origins. All are finite.
     pub cells: Vec<f32>,
     /// The step at which each recording starts, and then the number of steps in all.
     pub starts: Vec<usize>,

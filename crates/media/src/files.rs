@@ -144,3 +144,8 @@ pub(crate) fn batches<I>(
         items.split_off(..count).filter(|batch| !batch.is_empty())
     })
 }
+
+/// Whether a file in a folder would be read as a picture or a recording, by its name.
+pub fn could_be_item(path: &Path) -> bool {
+    Sort::of_extension(&crate::folder::extension(path)).is_some()
+}

@@ -37,7 +37,7 @@ mod wave;
 pub use content::{
     Collection, Content, Layout, PictureLayout, Pictures, RecordingLayout, Recordings,
 };
-pub use files::is_media;
+pub use files::{could_be_item, is_media};
 pub use long::{Roles, from_long_table};
 pub use pixels::png;
 pub use read::{MediaOptions, read_collection, read_in_batches};

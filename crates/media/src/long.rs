@@ -58,7 +58,7 @@ pub fn from_long_table(
     recordings.cells.reserve_exact(table.rows() * channels.len());
     for (name, rows) in names.iter().zip(&groups) {
         let place = format!("recording `{name}`");
-        let (cells, gaps) = interleave(&channels, rows.iter().copied())
+        let (cells, gaps) = interleave(&channels, &recordings.layout.origins, rows.iter().copied())
             .map_err(|cause| Error::Input(format!("{place}: {cause}")))?;
         notes.tally(&place, gaps);
         recordings.push(&cells);
@@ -87,8 +87,12 @@ fn choose_layout(table: &Table, roles: &Roles, notes: &mut Notes) -> Result<Reco
     );
     let others: Vec<_> = others.iter().map(|column| column.name.as_str()).collect();
     set_aside(&others).into_iter().for_each(|note| notes.say(note));
-    let channels = channels.iter().map(|column| column.name.clone()).collect();
-    Ok(RecordingLayout { channels, rate: None })
+    let mut layout =
+        RecordingLayout::new(channels.iter().map(|column| column.name.clone()).collect(), None);
+    for (at, column) in channels.iter().enumerate() {
+        layout.settle_origin(at, Channel::of(column)?.cells());
+    }
+    Ok(layout)
 }
 
 /// The name and the rows of each recording.

@@ -16,8 +16,6 @@ use crate::{
     picture, series, wave,
 };
 
-const USUAL_SIDE: usize = 64;
-
 /// Settings that override what would be worked out from the files.
 #[derive(Debug, Clone, Default)]
 pub struct MediaOptions {
@@ -30,8 +28,11 @@ pub struct MediaOptions {
 }
 
 impl MediaOptions {
+    /// The longest side of a picture, unless another is given.
+    pub const USUAL_SIDE: usize = 64;
+
     fn most_side(&self) -> Result<usize> {
-        let side = self.most_side.unwrap_or(USUAL_SIDE);
+        let side = self.most_side.unwrap_or(Self::USUAL_SIDE);
         let is_usable = (1..=MOST_SIDE).contains(&side);
         ensure!(is_usable, Usage, "the longest side must be 1 to {MOST_SIDE} pixels, not {side}");
         Ok(side)

@@ -52,7 +52,15 @@ pub(crate) fn read(
     }
     let layout = match layout {
         Some(layout) => layout.clone(),
-        None => choose_layout(&sheets, &options.unused, notes)?,
+        None => {
+            let mut layout = choose_layout(&sheets, &options.unused, notes)?;
+            let names = layout.channels.clone();
+            let bound: Vec<_> = sheets.iter().filter_map(|sheet| sheet.bind(&names).ok()).collect();
+            (0..names.len()).for_each(|at| {
+                layout.settle_origin(at, bound.iter().flat_map(|own| own.0[at].cells()))
+            });
+            layout
+        }
     };
     let steps: usize = sheets.iter().map(|sheet| sheet.table.rows()).sum();
     check_memory(&holding, 4.0 * steps as f64 * layout.channels.len() as f64)?;
@@ -62,7 +70,9 @@ pub(crate) fn read(
         run.check()?;
         let placed = |cause| Error::Input(format!("{}: {cause}", sheet.item.path.display()));
         let (channels, binding) = sheet.bind(&recordings.layout.channels).map_err(placed)?;
-        let (cells, gaps) = interleave(&channels, 0..sheet.table.rows()).map_err(placed)?;
+        let (cells, gaps) =
+            interleave(&channels, &recordings.layout.origins, 0..sheet.table.rows())
+                .map_err(placed)?;
         notes.tally(&sheet.item.name, binding.into_iter().chain(gaps));
         recordings.push(&cells);
     }
@@ -112,7 +122,7 @@ fn choose_layout(
     }
     set_aside(&others).into_iter().for_each(|note| notes.say(note));
     let channels = channels.into_iter().map(String::from).collect();
-    let layout = RecordingLayout { channels, rate: None };
+    let layout = RecordingLayout::new(channels, None);
     layout.validate().map(|()| layout)
 }
 

@@ -66,10 +66,8 @@ pub(crate) fn read(
 fn common_layout(waves: &[Wave]) -> RecordingLayout {
     let are_alike = waves.iter().all(|wave| wave.channels == waves[0].channels);
     let channels = if are_alike { waves[0].channels } else { 1 };
-    RecordingLayout {
-        channels: (1..=channels).map(|number| format!("channel {number}")).collect(),
-        rate: waves.iter().map(|wave| wave.rate).min(),
-    }
+    let names = (1..=channels).map(|number| format!("channel {number}")).collect();
+    RecordingLayout::new(names, waves.iter().map(|wave| wave.rate).min())
 }
 
 impl Wave<'_> {

@@ -89,3 +89,30 @@ pub fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     intact(crc32fast::hash(content).to_le_bytes() == header[20..], "its checksum does not match")?;
     decode(content)
 }
+
+/// As [`seal`], for anything but a model of tables: the content is a pair of its kind and itself.
+pub fn seal_as(kind: &str, value: &impl Serialize) -> Vec<u8> {
+    seal(&(kind, value))
+}
+
+/// The kind that [`seal_as`] gave a file, from its first bytes.
+pub fn kind_of(bytes: &[u8]) -> Option<String> {
+    const PAIR: u8 = 0x82;
+    ciborium::from_reader(bytes.get(HEADER_BYTES..)?.strip_prefix(&[PAIR])?).ok()
+}
+
+/// Reads what [`seal_as`] wrote, if it is of this kind.
+pub fn unseal_as<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<T> {
+    check_kind(Some(kind), bytes)?;
+    unseal::<(String, T)>(bytes).map(|both| both.1)
+}
+
+/// Fails unless a file is of this kind, or with `None` a model of tables.
+pub fn check_kind(wanted: Option<&str>, bytes: &[u8]) -> Result<()> {
+    check_header(bytes)?;
+    let (found, name) =
+        (kind_of(bytes), |kind: Option<&str>| kind.unwrap_or("table model").to_owned());
+    let (found, wanted) = (name(found.as_deref()), name(wanted));
+    ensure!(found == wanted, Input, "this needs a {wanted}, and the file holds a {found}");
+    Ok(())
+}

@@ -6,7 +6,9 @@ pub mod lbfgs;
 pub mod neighbours;
 pub mod panels;
 mod product;
+mod softmax;
 pub mod vector;
 
 pub use cholesky::Cholesky;
 pub use product::{Real, View, add_product};
+pub use softmax::{LEAST_PROBABILITY, softmax};

@@ -102,9 +102,9 @@ impl Sample {
 }
 
 /// JSON, the command's text, and a page.
-type Finding = (String, String, Page);
+pub type Finding = (String, String, Page);
 
-fn finding(value: &impl Serialize, text: String, page: gumption::Page) -> Finding {
+pub fn finding(value: &impl Serialize, text: String, page: gumption::Page) -> Finding {
     (serde_json::to_string(value).unwrap_or_default(), gumption_cli::printable(&text), Page(page))
 }
 

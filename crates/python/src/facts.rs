@@ -1,6 +1,6 @@
 //! What a single learner's model can show of itself.
 
-use gumption::{Fitted, Matrix, Model};
+use gumption::{Fitted, Matrix, Model, nn::TableModel};
 use gumption_classic::{BayesModel, KernelModel, LinearModel};
 use gumption_forest::TreeModel;
 use numpy::PyArray1;
@@ -12,6 +12,7 @@ enum Form<'a> {
     Bayes(&'a BayesModel),
     Trees(&'a TreeModel),
     Rounds(usize),
+    Network(&'a TableModel),
 }
 
 fn form(model: &Model) -> Option<Form<'_>> {
@@ -26,6 +27,7 @@ fn form(model: &Model) -> Option<Form<'_>> {
         }
         Tree(own) | RandomForest(own) | ExtraTrees(own) => Form::Trees(own),
         Boosting(own) | ObliviousBoosting(own) => Form::Rounds(own.rounds()),
+        Network(own) | Mlp(own) => Form::Network(own),
         _ => return None,
     })
 }
@@ -91,6 +93,13 @@ pub fn of<'py>(py: Python<'py>, model: &Model) -> PyResult<Bound<'py, PyDict>> {
             facts.set_item("leaves", own.leaf_count())?;
         }
         Some(Form::Rounds(rounds)) => facts.set_item("iterations", rounds)?,
+        Some(Form::Network(own)) => {
+            facts.set_item("history", serde_json::to_string(own.history()).unwrap_or_default())?;
+            facts.set_item("warning", own.history().warning())?;
+            if let Some(network) = own.network().filter(|_| by_column) {
+                facts.set_item("network", crate::network::Network(network.clone()))?;
+            }
+        }
         None => {}
     }
     Ok(facts)

@@ -21,7 +21,14 @@ fn is_light(recipe: &Recipe) -> bool {
     use Recipe::*;
     !matches!(
         recipe,
-        Boosting(_) | ObliviousBoosting(_) | Tree(_) | RandomForest(_) | ExtraTrees(_) | RbfSvm(_)
+        Boosting(_)
+            | ObliviousBoosting(_)
+            | Tree(_)
+            | RandomForest(_)
+            | ExtraTrees(_)
+            | RbfSvm(_)
+            | Network(_)
+            | Mlp(_)
     )
 }
 

@@ -10,8 +10,11 @@ mod explain;
 mod facts;
 mod fit;
 mod frame;
+mod generative;
 mod input;
+mod media;
 mod model;
+mod network;
 mod search;
 mod ship;
 mod work;
@@ -32,7 +35,10 @@ mod _native {
         explain::{Evidence, Page, Sample, contributions, explain, explain_row, readout, trees},
         fit::fit_single,
         frame::Frame,
+        generative::{NetModel, load},
+        media::MediaModel,
         model::Model,
+        network::Network,
         search::Search,
         ship::{calibrated, export, reach, serve},
     };

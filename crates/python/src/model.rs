@@ -93,6 +93,8 @@ impl Model {
                         | ExtraTrees(_)
                         | RbfSvm(_)
                         | Neighbours(_)
+                        | Network(_)
+                        | Mlp(_)
                 )
             };
             !self.inner.fitted().is_none_or(is_dear) && rows.cells() <= FEW_CELLS
@@ -187,11 +189,6 @@ impl Model {
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
         (PyBytes::new(py, &py.detach(|| self.inner.to_bytes())),)
-    }
-
-    #[staticmethod]
-    fn load(py: Python, path: PathBuf) -> PyResult<Self> {
-        pooled(py, None, || gumption::Model::load(path)).map(Self::new)
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {

@@ -1,9 +1,6 @@
 //! The search of `AutoClassifier` and `AutoRegressor`, run here or handed out trial by trial.
 
-use std::{
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::sync::{Mutex, PoisonError};
 
 use gumption::{
     Answers, Cancel, Choice, Column, Costs, Error, ExportFormat, Kind, LearnOptions, Problem,
@@ -22,7 +19,7 @@ use crate::{
     frame::Typing,
     input::{Input, Labels, Rows},
     model::Model,
-    work::{Raise, interruptible, parse, pooled, watched},
+    work::{Raise, duration, interruptible, parse, pooled, watched},
 };
 
 /// Columns that carry `sample_weight` and `groups` through the search.
@@ -54,6 +51,7 @@ pub struct Options {
     pub threads: Option<usize>,
     /// The threads of a cluster, if trials will run on one.
     cluster_threads: Option<usize>,
+    device: gumption::Device,
     seed: u64,
     origin: String,
 }
@@ -66,8 +64,6 @@ impl Options {
     }
 
     pub fn for_learning(&self, target: &str) -> Result<LearnOptions> {
-        let time =
-            |seconds: f64| Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX);
         Ok(LearnOptions {
             metric: self.metric.as_deref().map(str::parse).transpose().map_err(Error::Usage)?,
             learners: self.learners.clone(),
@@ -83,7 +79,8 @@ impl Options {
             monotone: directions(self.monotone.clone()),
             holdout: self.holdout,
             folds: self.folds,
-            time: self.seconds.map(time),
+            time: self.seconds.map(duration),
+            device: self.device,
             trials: self.trials,
             seed: self.seed,
             ..LearnOptions::new(target)
@@ -102,7 +99,7 @@ fn target_column(target: &Target, y: Vec<f64>) -> Column {
     Column::new(&target.column, Kind::Category, Values::Levels(levels))
 }
 
-fn describe(Progress { finished, trying, metric, best }: &Progress) -> String {
+pub fn describe(Progress { finished, trying, metric, best }: &Progress) -> String {
     let best = best.map(|(name, score)| format!(", best {metric} {score:.4} by {name}"));
     format!("{finished} tried{}, now {trying}", best.unwrap_or_default())
 }

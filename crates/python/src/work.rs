@@ -3,6 +3,7 @@
 use std::{
     mem,
     sync::{
+        Mutex, PoisonError,
         atomic::{AtomicUsize, Ordering},
         mpsc::{self, RecvTimeoutError},
     },
@@ -88,6 +89,34 @@ pub fn interruptible<T: Send>(
     let tick = |py: Python| tick.map_or(Ok(()), |tick| tick.call0(py).map(drop));
     let (result, raised) = watched(py, &cancel, tick, || pool.install(|| work(&run)));
     raised.map_or_else(|| result.raise(), Err)
+}
+
+/// Seconds as the package gives them.
+pub fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX)
+}
+
+/// Notes where work stands, for [`kept_on_interrupt`] to show.
+pub fn tell(state: &Mutex<String>, now: String) {
+    *state.lock().unwrap_or_else(PoisonError::into_inner) = now;
+}
+
+/// As [`interruptible`], for work that has a result even if it is cancelled, which then comes with the exception.
+pub fn kept_on_interrupt<T: Send>(
+    py: Python,
+    threads: Option<usize>,
+    (show, state): (&Py<PyAny>, &Mutex<String>),
+    work: impl FnOnce(&Cancel) -> Result<T> + Send,
+) -> PyResult<(T, Option<PyErr>)> {
+    let (pool, cancel) = (Threads::new(threads).raise()?, Cancel::default());
+    let tick = |py: Python| {
+        let now = state.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        show.call1(py, (now,)).map(drop)
+    };
+    match watched(py, &cancel, tick, || pool.install(|| work(&cancel))) {
+        (Err(_), Some(raised)) => Err(raised),
+        (result, raised) => Ok((result.raise()?, raised)),
+    }
 }
 
 /// Whether the calling thread is a pool of one, which it becomes if it can.

@@ -4,7 +4,7 @@ use gumption_core::words::figure;
 use maud::{Markup, html};
 
 use crate::{
-    Chart,
+    Chart, Gallery,
     chart::{LETTER, shortened},
 };
 
@@ -32,6 +32,8 @@ pub enum Block {
     Bars(Bars),
     /// Shaded cells.
     Grid(Grid),
+    /// Pictures.
+    Gallery(Gallery),
 }
 
 /// Rows of text under a header.
@@ -91,6 +93,7 @@ impl Block {
             Self::Chart(chart) => chart.draw(),
             Self::Bars(bars) => bars.draw(),
             Self::Grid(grid) => grid.draw(),
+            Self::Gallery(gallery) => gallery.draw(),
         }
     }
 }

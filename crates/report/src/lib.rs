@@ -11,10 +11,12 @@
 
 mod blocks;
 mod chart;
+mod gallery;
 mod scale;
 
 pub use blocks::{Bars, Block, Grid, Table};
 pub use chart::{Chart, Mark, Series};
+pub use gallery::Gallery;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// A title and some sections.

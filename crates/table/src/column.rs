@@ -38,6 +38,22 @@ impl Column {
         Self::new(name, Kind::Category, Values::Levels(labels.into_iter().collect()))
     }
 
+    /// Each cell as text, with numbers as `number` writes them and nothing for a missing cell.
+    pub fn written(&self, number: impl Fn(f64) -> String) -> Vec<String> {
+        let Some(values) = self.values.to_numbers() else {
+            let levels = self.values.to_levels();
+            return (0..levels.codes.len())
+                .map(|row| levels.get(row).unwrap_or_default().into())
+                .collect();
+        };
+        let write = |&value: &f64| match self.kind {
+            _ if value.is_nan() => String::new(),
+            Kind::Date => crate::written_date(value),
+            _ => number(value),
+        };
+        values.iter().map(write).collect()
+    }
+
     pub(crate) fn select(&self, rows: &[u32]) -> Self {
         Self { name: self.name.clone(), values: self.values.select(rows), ..*self }
     }

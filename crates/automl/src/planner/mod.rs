@@ -11,12 +11,12 @@ use gumption_core::{Error, Result, Run, ensure, random};
 use gumption_model::{
     Dataset, Shape, Task,
     folds::{Split, Structure},
-    metrics::{Estimate, Metric, Truth},
+    metrics::{Metric, Truth},
 };
 use serde::Serialize;
 
 use crate::{
-    Decision, Outcome, Policy, Recipe, Trial, selection,
+    Jury, Outcome, Recipe, Trial, selection,
     trial::{Product, Work},
 };
 use candidate::{Candidate, Next, Scores, Status};
@@ -98,6 +98,7 @@ impl Planner {
     /// Splits the rows and lines up the portfolio.
     pub fn new(data: Arc<Dataset<'static>>, request: Request, run: &Run) -> Result<Self> {
         request.metric.check(data.task())?;
+        request.device.check()?;
         ensure!(request.trials != Some(0), Usage, "--trials must be at least 1");
         let suits_poisson = request.metric != Metric::Poisson || data.y.iter().all(|&y| y >= 0.0);
         ensure!(suits_poisson, Input, "the metric poisson needs targets of zero or more");
@@ -301,7 +302,7 @@ impl Planner {
             return self.candidates[at].fail(Error::Unsupported("its predictions overflow".into()));
         };
         let metric =
-            if smooth == self.request.metric { Some(loss) } else { self.estimate(&outputs) };
+            if smooth == self.request.metric { Some(loss) } else { self.jury().estimate(&outputs) };
         let is_refitted = self.refits(&self.candidates[at].ran.recipe);
         let candidate = &mut self.candidates[at];
         candidate.status = Status::Finished(Scores { metric, loss });
@@ -322,15 +323,13 @@ impl Planner {
             || self.request.most_parts.is_some()
     }
 
-    /// What decisions are fitted to.
-    pub(crate) fn aim(&self) -> (Metric, &Policy) {
-        (self.request.metric, &self.request.policy)
-    }
-
-    /// The score of outputs for the validation rows, with any threshold chosen on the other folds.
-    pub(crate) fn estimate(&self, outputs: &[f64]) -> Option<Estimate> {
-        let decisions = Decision::cross_fitted(self.aim(), &self.truth, outputs, &self.ranges);
-        self.truth.estimate(self.request.metric, outputs, &decisions)
+    pub(crate) fn jury(&self) -> Jury<'_> {
+        Jury {
+            truth: &self.truth,
+            folds: &self.ranges,
+            metric: self.request.metric,
+            policy: &self.request.policy,
+        }
     }
 
     pub(crate) fn finished(&self) -> impl Iterator<Item = &Candidate> {

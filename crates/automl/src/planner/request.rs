@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use gumption_core::{Error, Result, ensure, random};
 use gumption_model::{Dataset, Readability, Shape, metrics::Metric};
+use gumption_neural::Device;
 use serde::{Deserialize, Serialize};
 
 use crate::{Policy, Recipe};
@@ -58,6 +59,8 @@ pub struct Request {
     pub trials: Option<usize>,
     /// Repeat this search instead of planning one.
     pub replay: Option<Record>,
+    /// Where networks are trained.
+    pub device: Device,
     /// The threads at hand.
     pub threads: usize,
     /// Rows that the caller will predict with the result before the deadline.
@@ -131,6 +134,11 @@ impl Request {
         let mut recipe = recipe.aimed_at(self.metric).ok_or_else(unsuited)?;
         if let Some(parts) = self.most_parts {
             recipe = recipe.shrunk_to(parts / 2, shape);
+        }
+        match &mut recipe {
+            Recipe::Network(network) => network.device = self.device,
+            Recipe::Mlp(network) => network.device = self.device,
+            _ => {}
         }
         for setting in &self.settings {
             if setting.learner == recipe.name() {

@@ -2,6 +2,7 @@
 
 mod files;
 mod labels;
+mod networks;
 mod output;
 mod questions;
 

@@ -1,6 +1,8 @@
 //! Reports: what `learn`, `evaluate` and `explain` found, as pages to send on.
 
 mod explanation;
+mod media;
+mod net;
 mod performance;
 mod search;
 
@@ -8,7 +10,7 @@ use gumption_core::{Error, Result, Run};
 use gumption_explain::{Readout, RowExplanation};
 use gumption_report::{Block, Page};
 
-use crate::{Evaluation, Evidence, Explanation, Learned, Model, Report, Sample};
+use crate::{Evaluation, Evidence, Explanation, Learned, Model, Report, Sample, Target};
 
 impl Learned {
     /// The data, the leaderboard, how well the model does and what it relies on.
@@ -60,9 +62,9 @@ impl Evidence {
 
 impl Evaluation {
     /// The scores and their charts.
-    pub fn page(&self, model: &Model) -> Page {
-        let mut page = Page::new(format!("Predicting {}", model.target().column));
-        performance::add(&mut page, model.target(), &self.answers, "rows");
+    pub fn page(&self, target: &Target) -> Page {
+        let mut page = Page::new(format!("Predicting {}", target.column));
+        performance::add(&mut page, target, &self.answers, "rows");
         page
     }
 }

@@ -15,12 +15,13 @@ pub fn headline(page: &mut Page, report: &Report) {
     let around = |limits: Option<[f64; 2]>| {
         limits.map_or(String::new(), |_| format!("95% interval {}", interval(limits)))
     };
+    let rows = if report.items.is_some() { "items" } else { "rows" };
     let mut facts =
-        vec![[format!("{metric} on new rows"), figure(report.score), around(report.interval)]];
+        vec![[format!("{metric} on new {rows}"), figure(report.score), around(report.interval)]];
     let tested =
         report.test.iter().flat_map(|test| &test.metrics).filter(|own| own.metric == *metric);
     facts.extend(tested.map(|own| {
-        [format!("{metric} on the test rows"), figure(own.score), around(own.interval)]
+        [format!("{metric} on the test {rows}"), figure(own.score), around(own.interval)]
     }));
     let guess = report.baseline().map(figure);
     facts.extend(
@@ -31,7 +32,10 @@ pub fn headline(page: &mut Page, report: &Report) {
         facts.push(["Model".into(), model.name.clone(), cost]);
     }
     let task = format!("{}; {}", counted(report.columns.len(), "column"), report.task);
-    facts.push(["Rows".into(), report.rows.to_string(), task]);
+    facts.push(match report.items.as_ref().and_then(|items| items.split_once(' ')) {
+        Some((count, what)) => ["Items".into(), count.into(), what.into()],
+        None => ["Rows".into(), report.rows.to_string(), task],
+    });
     let sentences = report.sacrifice().into_iter().chain(report.promise()).map(Block::Text);
     let warnings = report.warnings.iter().cloned().map(Block::Warning);
     page.section(
@@ -70,7 +74,7 @@ pub fn leaderboard(page: &mut Page, report: &Report) {
         let chart = Chart::new(title, axis, &report.metric.to_string(), series.collect());
         Block::Chart(Chart { is_logarithmic: [true, is_spread], ..chart })
     };
-    let blocks = vec![
+    let mut blocks = vec![
         Block::Table(table),
         chart("Score against time to learn", "seconds", |entry| entry.fit_seconds.max(1e-4)),
         chart("Score against time to predict", "µs a row", |entry| {
@@ -78,10 +82,14 @@ pub fn leaderboard(page: &mut Page, report: &Report) {
         }),
         chart("Score against size", "bytes", |entry| entry.bytes as f64),
     ];
-    let tried = counted(candidates().count().saturating_sub(1), "candidate");
+    let tried = candidates().count().saturating_sub(1);
+    if tried == 1 {
+        blocks.truncate(1);
+    }
+    let tried = counted(tried, "candidate");
     let about = format!(
-        "{tried} on {} folds. The table has the best of each learner, and all that the model uses.",
-        report.folds
+        "{tried} on {}. The table has the best of each learner, and all that the model uses.",
+        report.validation()
     );
     page.section("Leaderboard", &about, blocks);
 }

@@ -23,9 +23,9 @@ impl Problem {
             ..Content::new(Some(self.schema), self.encoder, self.target, found.ensemble)
         });
         let confusion = if decisions.is_empty() { Vec::new() } else { truth.confusion(decisions) };
-        let mut evaluator = Evaluator::new(&model, self.options.weight.as_deref());
+        let mut evaluator = Evaluator::of(&model, self.options.weight.as_deref());
         evaluator.know_only(&self.data.y);
-        self.test.iter().try_for_each(|table| evaluator.add(table))?;
+        self.test.iter().try_for_each(|table| evaluator.add(table, &model.predict(table)?))?;
         let test = (!self.test.is_empty()).then(|| evaluator.finish(Vec::new())).transpose()?;
         let target = model.target();
         let mut outcomes = Outcomes::of(&confusion, target, model.decision());
@@ -40,6 +40,7 @@ impl Problem {
             score: found.estimate.score,
             interval: found.estimate.interval,
             test,
+            items: None,
             rows: self.data.rows(),
             rows_without_target: self.rows_without_target,
             validation_rows: truth.y.len(),

@@ -3,7 +3,9 @@
 mod awkward;
 mod conformance;
 mod explaining;
+mod generating;
 mod honesty;
+mod media;
 mod options;
 mod promises;
 mod readable;

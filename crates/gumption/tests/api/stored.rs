@@ -2,13 +2,16 @@
 //!
 //! The fixtures are never rewritten. `GUMPTION_ADD_FIXTURES=1` adds those of a new learner.
 
-use std::{env, fs, path::PathBuf};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use gumption::{
-    Column, ExportFormat, ExportOptions, Kind, LearnOptions, Metric, Model, Recipe, Run, Table,
-    Values, learn,
+    AnyModel, Column, ExportFormat, ExportOptions, Kind, LearnOptions, Metric, Model, Recipe, Run,
+    Table, Values, learn,
 };
-use gumption_core::random::{Rng, generator};
+use gumption_core::random::{Generator, IndexedRandom, Rng, generator};
 use gumption_model::file::{self, FORMAT_VERSION, HEADER_BYTES};
 
 use crate::{only, penguins, trials};
@@ -50,8 +53,8 @@ fn every_learner_has_a_fixture() {
             if env::var_os("GUMPTION_ADD_FIXTURES").is_none() || path(target).exists() {
                 continue;
             }
-            let few =
-                ["rounds", "n_estimators"].map(|name| format!("{learner}.{name}=8").parse().ok());
+            let few = ["rounds", "n_estimators", "width"]
+                .map(|name| format!("{learner}.{name}=8").parse().ok());
             let settings = few.into_iter().flatten().collect();
             let options = LearnOptions {
                 metric: Some(metric),
@@ -82,7 +85,8 @@ fn every_learner_has_a_fixture() {
 
 fn fixtures() -> Vec<PathBuf> {
     let paths = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(|path| path.extension().unwrap() == "gum").collect();
+    let mut paths: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|own| own == "gum")).collect();
     paths.sort();
     assert!(paths.len() >= 30);
     paths
@@ -91,29 +95,58 @@ fn fixtures() -> Vec<PathBuf> {
 #[test]
 fn every_fixture_gives_the_answers_that_it_gave_when_saved() {
     for path in fixtures() {
-        let expected: Vec<f64> =
-            serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
-        let found = answers(&Model::load(&path).unwrap());
-        let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-5 * (1.0 + a.abs());
-        assert!(
-            expected.len() == found.len() && expected.iter().zip(&found).all(is_close),
-            "{path:?}"
-        );
+        assert_answers(&path, &answers(&Model::load(&path).unwrap()));
     }
 }
 
-/// The checksum is made right again, so that the checks behind it are reached.
+fn assert_answers(path: &Path, found: &[f64]) {
+    let expected: Vec<f64> =
+        serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
+    let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-5 * (1.0 + a.abs());
+    assert!(expected.len() == found.len() && expected.iter().zip(found).all(is_close), "{path:?}");
+}
+
+/// A file with one byte changed, most often near an end, and its checksum made right again.
+fn tampered(bytes: &[u8], rng: &mut Generator) -> Option<Vec<u8>> {
+    let mut content = bytes[HEADER_BYTES..].to_vec();
+    let near_an_end = rng.random_range(0..content.len().min(1500));
+    let at = *[near_an_end, content.len() - 1 - near_an_end, rng.random_range(0..content.len())]
+        .choose(rng)?;
+    content[at] = if rng.random() { rng.random() } else { rng.random_range(0..24) };
+    Some(file::seal(&file::decode::<ciborium::Value>(&content).ok()?))
+}
+
+/// The same promises for a model that is not of tables, which `make` saves if fixtures are being added.
+pub fn keep(
+    name: &str,
+    make: impl FnOnce() -> Vec<u8>,
+    answers: impl Fn(AnyModel) -> gumption::Result<Vec<f64>>,
+) {
+    let path = folder().join(format!("networks/v{FORMAT_VERSION}-{name}.gum"));
+    if env::var_os("GUMPTION_ADD_FIXTURES").is_some() && !path.exists() {
+        fs::write(&path, make()).unwrap();
+        fs::write(
+            path.with_extension("json"),
+            serde_json::to_vec(&AnyModel::load(&path).and_then(&answers).unwrap()).unwrap(),
+        )
+        .unwrap();
+    }
+    assert_answers(&path, &AnyModel::load(&path).and_then(&answers).unwrap());
+    let (bytes, rng) = (fs::read(&path).unwrap(), &mut generator(1));
+    let damaged = (0..400).filter_map(|_| tampered(&bytes, rng));
+    assert!(
+        damaged.filter(|own| AnyModel::from_bytes(own).and_then(&answers).is_err()).count() > 2
+    );
+}
+
 #[test]
 fn a_tampered_model_is_an_error_or_runs() {
     let (mut rng, table, mut refused) = (generator(1), rows().select(&[0, 1, 60]), 0);
     for path in fixtures() {
         let bytes = fs::read(path).unwrap();
         for attempt in 0..150 {
-            let mut content = bytes[HEADER_BYTES..].to_vec();
-            let at = rng.random_range(0..content.len());
-            content[at] = if rng.random() { rng.random() } else { rng.random_range(0..24) };
-            let Ok(value) = file::decode::<ciborium::Value>(&content) else { continue };
-            match Model::from_bytes(&file::seal(&value)) {
+            let Some(bytes) = tampered(&bytes, &mut rng) else { continue };
+            match Model::from_bytes(&bytes) {
                 Ok(model) => {
                     let (run, options) = (Run::default(), ExportOptions::default());
                     _ = (model.predict(&table), model.evaluate(&table, None));

@@ -58,7 +58,7 @@ fn shape(height: usize, width: usize, channels: usize) -> PictureLayout {
 }
 
 fn channels(names: &[&str], rate: Option<u32>) -> RecordingLayout {
-    RecordingLayout { channels: names.iter().map(|&name| name.into()).collect(), rate }
+    RecordingLayout::new(names.iter().map(|&name| name.into()).collect(), rate)
 }
 
 /// A PNG file of one grey pixel.

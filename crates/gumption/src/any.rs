@@ -1,0 +1,35 @@
+//! A model file of any kind.
+
+use std::path::Path;
+
+use gumption_core::Result;
+use gumption_model::file;
+
+use crate::{MediaModel, Model, NetModel, files::load, media, net};
+
+/// Whatever `learn` or `net train` saved.
+#[derive(Debug, Clone)]
+pub enum AnyModel {
+    /// It predicts from a table's columns.
+    Table(Box<Model>),
+    /// It predicts from pictures or recordings.
+    Media(Box<MediaModel>),
+    /// An autoencoder or a GAN.
+    Net(Box<NetModel>),
+}
+
+impl AnyModel {
+    /// Reads the bytes of a model file. Damage of any kind is an error.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(match file::kind_of(bytes).as_deref() {
+            Some(media::KIND) => Self::Media(MediaModel::from_bytes(bytes)?.into()),
+            Some(net::KIND) => Self::Net(NetModel::from_bytes(bytes)?.into()),
+            _ => Self::Table(Model::from_bytes(bytes)?.into()),
+        })
+    }
+
+    /// Reads a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        load(path.as_ref(), Self::from_bytes)
+    }
+}
