@@ -4,6 +4,7 @@ mod contest;
 mod designs;
 mod intake;
 mod occlusion;
+mod panel;
 mod plan;
 mod search;
 
