@@ -6,6 +6,7 @@ use gumption_model::{
     file::intact,
     form::{Body, Form},
     metrics::Metric,
+    terms::Appetite,
 };
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,8 @@ impl Learner for Baseline {
     const FAMILY: &'static str = "baseline";
     const READABILITY: Readability = Readability::High;
     const MONOTONE: bool = true;
+    const UPDATABLE: bool = true;
+    const APPETITE: Appetite = Appetite::All;
 
     fn check(&self, _: &Shape) -> Result<()> {
         Ok(())
@@ -53,6 +56,13 @@ impl Learner for Baseline {
 impl Predictor for Average {
     fn predict(&self, _: &Matrix, out: &mut [f64]) {
         out.chunks_mut(self.0.len()).for_each(|row| row.copy_from_slice(&self.0));
+    }
+
+    fn learn_more(&mut self, fold: &Fold, earlier: f64, _: &Run) -> Result<()> {
+        let (share, own) =
+            (fold.weight() / (fold.weight() + earlier), fold.data.average(fold.train));
+        self.0.iter_mut().zip(own).for_each(|(mean, own)| *mean += share * (own - *mean));
+        Ok(())
     }
 
     fn form(&self) -> Option<Form> {

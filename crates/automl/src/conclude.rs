@@ -41,6 +41,8 @@ pub struct Conclusion {
     pub estimate: Estimate,
     /// The answers behind that score.
     pub validation: Validation,
+    /// The row of the data that each of those is for.
+    pub validation_rows: Vec<u32>,
     /// The ensemble, then every candidate from best to worst.
     pub leaderboard: Vec<Entry>,
     /// The learners that did not run, or did not finish.
@@ -110,6 +112,8 @@ impl Planner {
             choice,
             policy: self.request.policy.clone(),
             most_parts: self.request.most_parts,
+            updatable: self.request.updatable,
+            needs_form: self.request.needs_form,
             fingerprint: self.fingerprint,
             folding: self.folding,
             candidates: self.candidates.iter().map(|candidate| candidate.ran.clone()).collect(),
@@ -139,6 +143,12 @@ impl Planner {
             skipped,
             folds,
             validation,
+            validation_rows: self
+                .splits()
+                .iter()
+                .flat_map(|own| &own.validation)
+                .copied()
+                .collect(),
             ending,
             record,
         })

@@ -26,7 +26,7 @@ const ORDERED: f64 = 0.8;
 /// The features from any one of which the target can be read almost without error.
 pub fn giveaways(data: &Dataset, run: &Run) -> Vec<usize> {
     let mut rows: Vec<u32> = (0..data.rows() as u32).collect();
-    let wanted = MOST_ROWS.min(MOST_CELLS / data.x.columns().max(1));
+    let wanted = MOST_ROWS.min(MOST_CELLS / data.ordinary().max(1));
     let rows = rows.partial_shuffle(&mut run.rng(1), wanted).0;
     let (x, targets) =
         (data.x.select(rows), Targets::new(data, rows.iter().map(|&row| row as usize)));
@@ -37,7 +37,7 @@ pub fn giveaways(data: &Dataset, run: &Run) -> Vec<usize> {
         cells.sort_by(|a, b| a.0.total_cmp(&b.0));
         targets.unlikeness(cells.iter().map(|cell| cell.1)) < limit
     };
-    let columns = if rows.len() >= FEWEST_ROWS { 0..x.columns() } else { 0..0 };
+    let columns = if rows.len() >= FEWEST_ROWS { 0..data.ordinary() } else { 0..0 };
     columns.into_par_iter().filter(gives_away).collect()
 }
 
@@ -75,14 +75,14 @@ pub fn copied_share(data: &Dataset) -> Option<f64> {
     let runs = rows.chunk_by(|a, b| a.0 == b.0);
     let (distinct, repeated) =
         (runs.clone().count(), runs.clone().filter(|run| run.len() > 1).count());
-    // Rows of a few small categories repeat by nature; rows with a measurement in them do not.
+    // Rows of a few small categories repeat by nature; rows with a measurement or a text do not.
     let sample: Vec<usize> = runs.take(200).map(|run| run[0].1).collect();
     let is_measured = |column: usize| {
         let cells = sample.iter().map(|&row| data.x.row(row).get(column).to_bits());
         4 * cells.collect::<HashSet<_>>().len() > 3 * sample.len()
     };
-    let is_copied =
-        10 * repeated > distinct && sample.len() >= 20 && (0..data.x.columns()).any(is_measured);
+    let is_rich = || !data.terms.is_empty() || (0..data.x.columns()).any(is_measured);
+    let is_copied = 10 * repeated > distinct && sample.len() >= 20 && is_rich();
     is_copied.then(|| 1.0 - distinct as f64 / data.rows() as f64)
 }
 

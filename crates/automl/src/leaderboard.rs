@@ -7,7 +7,7 @@ use gumption_model::{Readability, metrics::Estimate};
 use serde::Serialize;
 
 use crate::{
-    Planner,
+    Aids, Planner,
     planner::candidate::{Candidate, Status},
     selection::Blend,
 };
@@ -43,6 +43,9 @@ pub struct Entry {
     pub row_share: f64,
     /// Its settings.
     pub settings: serde_json::Value,
+    /// How its terms were chosen, and whether it trained itself.
+    #[serde(flatten)]
+    pub aids: Aids,
 }
 
 /// A learner that has no place on the leaderboard.
@@ -71,6 +74,7 @@ impl Entry {
             readability: Readability::Low,
             row_share: 1.0,
             settings: serde_json::json!({}),
+            aids: Aids::default(),
         }
     }
 }
@@ -111,6 +115,7 @@ impl Planner {
                 readability: recipe.readability(),
                 row_share: candidate.ran.row_share,
                 settings: recipe.settings(),
+                aids: candidate.ran.aids,
                 ..Entry::scored(recipe.name(), recipe.family(), estimate)
             }
         };

@@ -3,6 +3,7 @@
 //! A [`Planner`] hands out serialisable [`Trial`]s and is told their [`Outcome`]s; [`search`]
 //! drives one on this machine's threads. [`Planner::conclude`] then builds the [`Ensemble`].
 
+mod aids;
 mod baseline;
 mod conclude;
 mod conformal;
@@ -17,8 +18,10 @@ mod planner;
 mod policy;
 mod registry;
 mod selection;
+mod suspects;
 mod trial;
 
+pub use aids::{Aids, Narrowed};
 pub use conclude::{Conclusion, Validation};
 pub use conformal::{Errors, Reach};
 pub use decision::Decision;
@@ -28,6 +31,6 @@ pub use leaderboard::{Entry, Skipped, ensemble_entry};
 pub use local::search;
 pub use pipeline::Pipeline;
 pub use planner::{Ask, Choice, Ending, Planner, Progress, Record, Request, Setting};
-pub use policy::Policy;
+pub use policy::{CapCheck, Policy};
 pub use registry::{Fitted, Recipe};
 pub use trial::{Outcome, Trial};

@@ -3,7 +3,12 @@
 //! The cap is the umbrella algorithm of Tong, Feng and Li (2018), "Neyman-Pearson classification
 //! algorithms and NP receiver operating characteristics".
 
-use gumption_core::{Result, ensure, words::counted};
+use std::fmt;
+
+use gumption_core::{
+    Result, ensure,
+    words::{counted, figure},
+};
 use gumption_model::{Task, metrics::Truth};
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +50,7 @@ impl Policy {
                     "too few rows to promise a false positive rate under {rate}: that takes {} \
                      of the other class to validate on, and there are {negatives}\n\
                      help: these can promise {:.4}",
-                    counted((RISK.ln() / (-rate).ln_1p()).ceil() as usize, "row"),
+                    counted(fewest_negatives(*rate), "row"),
                     1.0 - RISK.powf((negatives as f64).recip()) + 0.5e-4
                 );
             }
@@ -60,6 +65,67 @@ impl Policy {
         }
         Ok(())
     }
+}
+
+/// How a cap on false positives fares on new rows.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct CapCheck {
+    /// The cap.
+    pub rate: f64,
+    /// The new rows that should not be flagged.
+    pub negatives: usize,
+    /// How many of them were, at the old threshold.
+    pub flagged: usize,
+    /// The fewest negatives from which a threshold can be set.
+    pub needed: usize,
+    /// The threshold from now on.
+    pub threshold: f64,
+    /// Whether that is higher than it was.
+    pub raised: bool,
+}
+
+impl CapCheck {
+    /// From each row's probability, by a model that had not learned it, and whether it is a negative.
+    ///
+    /// A few rows are most likely corrections, chosen because they were flagged, and move nothing.
+    pub fn new(rate: f64, old: f64, rows: &[(f64, bool)]) -> Self {
+        let negatives = rows.iter().filter(|row| row.1);
+        let flagged = negatives.clone().filter(|row| row.0 >= old).count();
+        let (negatives, needed) = (negatives.count(), fewest_negatives(rate));
+        let raised = negatives >= needed && flagged as f64 > rate * negatives as f64;
+        let threshold = if raised { threshold_under(rate, rows.iter().copied()) } else { old };
+        Self { rate, negatives, flagged, needed, threshold, raised }
+    }
+
+    /// Whether there were rows enough to tell.
+    pub fn is_conclusive(&self) -> bool {
+        self.negatives >= self.needed
+    }
+}
+
+impl fmt::Display for CapCheck {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { rate, negatives, flagged, needed, threshold, raised } = *self;
+        let seen = format!("it flagged {flagged} of {}", counted(negatives, "negative"));
+        match raised {
+            true => write!(
+                f,
+                "The cap of {rate} on false positives was broken: {seen}. Its threshold is raised to {}, which keeps it.",
+                figure(threshold)
+            ),
+            false if self.is_conclusive() => {
+                write!(f, "The cap of {rate} on false positives holds on these rows: {seen}.")
+            }
+            false => write!(
+                f,
+                "The cap of {rate} on false positives is unchecked: that takes {needed} negatives, and there are {negatives}. `update --calibrate` checks it on others."
+            ),
+        }
+    }
+}
+
+fn fewest_negatives(rate: f64) -> usize {
+    (RISK.ln() / (-rate).ln_1p()).ceil() as usize
 }
 
 /// The most of so many negatives that a threshold may flag, if even none would be proof enough.

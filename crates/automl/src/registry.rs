@@ -3,7 +3,7 @@
 use gumption_core::{Error, Result, Run, random::Generator};
 use gumption_model::{
     Cost, Fit, Fold, Learner, Matrix, Predictor, Readability, Row, Shape, Signature, form::Form,
-    metrics::Metric,
+    metrics::Metric, terms::Appetite,
 };
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ macro_rules! registry {
         #[allow(missing_docs)]
         pub enum Fitted {
             $($variant(Box<<$learner as Learner>::Model>),)+
+            /// Any of those, on a choice of the terms of text.
+            Narrowed(Box<crate::Narrowed>),
         }
 
         impl Recipe {
@@ -84,37 +86,53 @@ macro_rules! registry {
         impl Fitted {
             /// Its learner, with default settings.
             pub fn learner(&self) -> Recipe {
-                match self { $(Self::$variant(_) => Recipe::$variant(Default::default()),)+ }
-            }
-        }
-
-        impl Predictor for Fitted {
-            fn predict(&self, x: &Matrix, out: &mut [f64]) {
-                match self { $(Self::$variant(model) => model.predict(x, out),)+ }
+                match self {
+                    $(Self::$variant(_) => Recipe::$variant(Default::default()),)+
+                    Self::Narrowed(narrowed) => narrowed.model.learner(),
+                }
             }
 
-            fn settle(&mut self, step: usize) {
-                match self { $(Self::$variant(model) => model.settle(step),)+ }
+            fn inner(&self) -> &dyn Predictor {
+                match self { $(Self::$variant(model) => &**model,)+ Self::Narrowed(model) => &**model }
             }
 
-            fn update(&mut self, row: Row, y: f64, weight: f64) {
-                match self { $(Self::$variant(model) => model.update(row, y, weight),)+ }
-            }
-
-            fn form(&self) -> Option<Form> {
-                match self { $(Self::$variant(model) => model.form(),)+ }
-            }
-
-            fn validate(&self, signature: &Signature) -> Result<()> {
-                match self { $(Self::$variant(model) => model.validate(signature),)+ }
+            fn inner_mut(&mut self) -> &mut dyn Predictor {
+                match self { $(Self::$variant(model) => &mut **model,)+ Self::Narrowed(model) => &mut **model }
             }
         }
     };
 }
 
+impl Predictor for Fitted {
+    fn predict(&self, x: &Matrix, out: &mut [f64]) {
+        self.inner().predict(x, out);
+    }
+
+    fn settle(&mut self, step: usize) {
+        self.inner_mut().settle(step);
+    }
+
+    fn update(&mut self, row: Row, y: f64, weight: f64) {
+        self.inner_mut().update(row, y, weight);
+    }
+
+    fn learn_more(&mut self, fold: &Fold, earlier: f64, run: &Run) -> Result<()> {
+        self.inner_mut().learn_more(fold, earlier, run)
+    }
+
+    fn form(&self) -> Option<Form> {
+        self.inner().form()
+    }
+
+    fn validate(&self, signature: &Signature) -> Result<()> {
+        self.inner().validate(signature)
+    }
+}
+
 // Each variant is its learner's name in camel case; model files store it.
 registry! {
     Baseline(crate::baseline::Baseline),
+    TextSvm(gumption_classic::TextSvm),
     Boosting(gumption_boost::LeafWise),
     ObliviousBoosting(gumption_boost::Oblivious),
     Tree(gumption_forest::DecisionTree),
@@ -151,6 +169,8 @@ struct Facts {
     incremental: bool,
     has_form: bool,
     online: bool,
+    updatable: bool,
+    appetite: Appetite,
 }
 
 impl Facts {
@@ -163,6 +183,8 @@ impl Facts {
             incremental: L::INCREMENTAL,
             has_form: L::HAS_FORM,
             online: L::ONLINE,
+            updatable: L::UPDATABLE,
+            appetite: L::APPETITE,
         }
     }
 }
@@ -218,6 +240,16 @@ impl Recipe {
     /// See [`Learner::ONLINE`].
     pub fn is_online(&self) -> bool {
         self.facts().online
+    }
+
+    /// See [`Learner::UPDATABLE`].
+    pub fn is_updatable(&self) -> bool {
+        self.facts().updatable
+    }
+
+    /// See [`Learner::APPETITE`].
+    pub fn appetite(&self) -> Appetite {
+        self.facts().appetite
     }
 
     /// The settings as a JSON object.

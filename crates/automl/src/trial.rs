@@ -6,7 +6,7 @@ use gumption_core::{Result, Run, cpu_seconds, random};
 use gumption_model::{Dataset, Fold, Predictor, file, folds::Split, predict_all};
 use serde::{Deserialize, Serialize};
 
-use crate::{Fitted, Recipe};
+use crate::{Aids, Fitted, Recipe};
 
 /// Validation rows predicted between looks at the clock.
 const SCORE_ROWS: usize = 2048;
@@ -36,6 +36,7 @@ pub(crate) enum Work {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Fitting {
     pub recipe: Recipe,
+    pub aids: Aids,
     /// The share of the training rows to use.
     pub row_share: f64,
     pub step_limit: Option<u32>,
@@ -91,7 +92,7 @@ impl Work {
                 step_limit: fitting.step_limit,
                 ..Fold::new(data, &train, &split.validation)
             };
-            fitting.recipe.fit(&fold, run)
+            fitting.aids.fit(&fitting.recipe, &fold, run)
         };
         match self {
             Self::Fit(fitting) => {

@@ -14,7 +14,7 @@ use crate::{Settings, model::Input, tree::Split};
 const STATISTIC_BINS: usize = 32;
 const STATISTIC_SAMPLE: usize = 8192;
 const FEWEST_SPARSE_CELLS: usize = 3;
-const MOST_INPUTS: usize = 1 << 16;
+pub const MOST_INPUTS: usize = 1 << 16;
 
 /// An input with its training codes and the splits that it offers.
 #[derive(Debug)]

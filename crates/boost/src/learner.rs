@@ -70,6 +70,7 @@ impl<const OBLIVIOUS: bool> Learner for Booster<OBLIVIOUS> {
     const READABILITY: Readability = Readability::Low;
     const MONOTONE: bool = true;
     const INCREMENTAL: bool = true;
+    const UPDATABLE: bool = true;
 
     fn aimed_at(self, metric: Metric) -> Option<Self> {
         let loss = match metric {
@@ -107,7 +108,7 @@ impl<const OBLIVIOUS: bool> Learner for Booster<OBLIVIOUS> {
     }
 
     fn fit(&self, fold: &Fold, run: &Run) -> Result<Fit<BoostedTrees>> {
-        train(&self.0, OBLIVIOUS, fold, run)
+        train(&self.0, OBLIVIOUS, fold, None, run)
     }
 
     fn portfolio(shape: &Shape) -> Vec<(u32, Self)> {

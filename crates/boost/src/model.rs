@@ -1,8 +1,8 @@
 //! The fitted sum of trees.
 
-use gumption_core::Result;
+use gumption_core::{Result, Run, ensure};
 use gumption_model::{
-    Matrix, Predictor, Signature,
+    Fold, Matrix, Predictor, Signature,
     bins::{Binning, code_rows},
     file::intact,
     form::{Body, Form, Trees},
@@ -11,15 +11,22 @@ use gumption_model::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Loss, Settings,
+    inputs::MOST_INPUTS,
     loss::Link,
     settings::{MOST_LEAVES, MOST_OBLIVIOUS_DEPTH},
-    tree::{BLOCK, Codes, Split, Tree, add_tree, leaf_count},
+    train::{Start, train},
+    tree::{BLOCK, Codes, Split, Tree, add_tree, leaf_count, on_grid},
 };
 
 /// Fewer rows than this walk the trees one at a time instead of filling a block.
 const FEW_ROWS: usize = 8;
 /// Enough rows to repay reading a tree, few enough to stay in the cache.
 const BATCH_ROWS: usize = 4 * BLOCK;
+
+/// Later rows add a round for every so many of them, up to a limit.
+const ROWS_A_LATER_ROUND: usize = 10;
+const MOST_LATER_ROUNDS: usize = 60;
 
 /// A column of the features and how it becomes a code.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,12 +59,31 @@ pub struct BoostedTrees {
     /// For each value, how many of a sample of the training rows reached its leaf.
     #[serde(with = "packed")]
     covers: Vec<u16>,
+    /// What later trees must keep to: the loss, and each feature's direction if any has one.
+    #[serde(default)]
+    pub(crate) loss: Loss,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) monotone: Vec<i8>,
 }
 
 impl BoostedTrees {
     pub(crate) fn new(oblivious: bool, link: Link, inputs: Vec<Input>, base: Vec<f32>) -> Self {
-        let (sizes, splits, values, covers) = Default::default();
-        Self { oblivious, link, inputs, base, sizes, splits, values, covers }
+        let (sizes, splits, values, covers, loss, monotone) = Default::default();
+        Self { oblivious, link, inputs, base, sizes, splits, values, covers, loss, monotone }
+    }
+
+    /// Adds another model's trees, with their leaves multiplied by `share`.
+    fn append(&mut self, more: Self, share: f32) -> Result<()> {
+        let known = self.inputs.len();
+        let has_room = known + more.inputs.len() <= MOST_INPUTS;
+        ensure!(has_room, Unsupported, "boosting has no room for more inputs; learn it afresh");
+        let moved = |split: &Split| Split { input: split.input + known as u16, ..*split };
+        self.splits.extend(more.splits.iter().map(moved));
+        self.values.extend(more.values.iter().map(|value| on_grid(value * share)));
+        self.inputs.extend(more.inputs);
+        self.sizes.extend(more.sizes);
+        self.covers.extend(more.covers);
+        Ok(())
     }
 
     pub(crate) fn push(&mut self, tree: Tree, covers: &[u16]) {
@@ -98,12 +124,18 @@ impl BoostedTrees {
         }
     }
 
-    fn predict_batch(&self, x: &Matrix, out: &mut [f64]) {
+    /// Each score, for every row.
+    fn scores(&self, x: &Matrix) -> Vec<Vec<f32>> {
         let mut codes = Codes::new(self.inputs.len(), x.rows());
         code_inputs(&self.inputs, x, &mut codes, 0);
         let mut scores: Vec<Vec<f32>> =
             self.base.iter().map(|&base| vec![base; x.rows()]).collect();
         self.trees().for_each(|(tree, score)| add_tree(tree, &codes, &mut scores[score]));
+        scores
+    }
+
+    fn predict_batch(&self, x: &Matrix, out: &mut [f64]) {
+        let scores = self.scores(x);
         for (row, out) in out.chunks_mut(self.link.outputs(self.base.len())).enumerate() {
             self.link.apply(scores.iter().map(|scores| scores[row]), out);
         }
@@ -146,6 +178,31 @@ impl Predictor for BoostedTrees {
         self.drop_unused_inputs();
     }
 
+    /// Boosts on from its own scores, and keeps as much of the new trees as the new rows weigh.
+    fn learn_more(&mut self, fold: &Fold, earlier: f64, run: &Run) -> Result<()> {
+        let (whole, count) = (fold.data, fold.train.len());
+        let mut data =
+            whole.reshaped(whole.x.select(fold.train), whole.signature.clone(), fold.train)?;
+        data.monotone.clone_from(&self.monotone);
+        let splits = usize::from(self.sizes.iter().copied().max().unwrap_or(4).max(1));
+        let settings = Settings {
+            loss: self.loss,
+            rounds: (count / ROWS_A_LATER_ROUND).clamp(1, MOST_LATER_ROUNDS) as u32,
+            rate: (count as f64).powf(-0.3).max(0.1),
+            leaves: splits + 1,
+            depth: self.oblivious.then_some(splits),
+            leaf_rows: (count / 4).clamp(1, 10),
+            l2: 1.0,
+            ..Settings::default()
+        };
+        let rows = Vec::from_iter(0..count as u32);
+        let start = Start { link: self.link, scores: self.scores(&data.x) };
+        let more =
+            train(&settings, self.oblivious, &Fold::new(&data, &rows, &[]), Some(start), run)?;
+        run.check()?;
+        self.append(more.model, (fold.weight() / (fold.weight() + earlier)) as f32)
+    }
+
     fn form(&self) -> Option<Form> {
         let ((shift, scale, link), mut covers) = (self.link.form(), &self.covers[..]);
         let trees = self.trees().map(|(tree, score)| {
@@ -163,6 +220,7 @@ impl Predictor for BoostedTrees {
             self.base.len() == task.scores() && self.link.suits(task),
             "trees for another task",
         )?;
+        Settings { loss: self.loss, ..Settings::default() }.check(task, false)?;
         let is_input =
             |input: &Input| input.column < signature.features.len() && input.binning.is_valid();
         intact(self.inputs.iter().all(is_input), "a tree reads a column that is not there")?;

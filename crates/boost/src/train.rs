@@ -7,7 +7,7 @@ use crate::{
     BoostedTrees, Settings,
     grow::Grower,
     inputs,
-    loss::Objective,
+    loss::{Link, Objective},
     model::{Input, code_inputs},
     nodes::Nodes,
     tree::{Codes, Tree, add_tree},
@@ -18,21 +18,37 @@ const LEAST_PROGRESS: f64 = 1e-5;
 /// Classes that part cleanly would go on for ever, so their progress is a share of the first loss.
 const LEAST_CLASS_PROGRESS: f64 = 5e-5;
 
+/// An earlier model's link, and each of its scores for every training row.
+pub struct Start {
+    pub link: Link,
+    pub scores: Vec<Vec<f32>>,
+}
+
+/// Boosts from the best constant, or else from a `start`, with which there is no validation.
 pub fn train(
     settings: &Settings,
     oblivious: bool,
     fold: &Fold,
+    start: Option<Start>,
     run: &Run,
 ) -> Result<Fit<BoostedTrees>> {
-    let objective = Objective::new(settings.loss, fold.data, fold.train)?;
+    let mut objective = Objective::new(settings.loss, fold.data, fold.train)?;
+    objective.link = start.as_ref().map_or(objective.link, |start| start.link);
     let prepared =
         inputs::prepare(fold, settings, if oblivious { 1 } else { settings.leaf_rows }, run)?;
     run.check()?;
     let mut nodes = Nodes::new(fold, &prepared, &objective);
+    for (score, all) in start.iter().flat_map(|start| start.scores.iter().enumerate()) {
+        for shard in &mut nodes.shards {
+            let own = &mut shard.rows.scores[score];
+            own.iter_mut().zip(&all[shard.first_row as usize..]).for_each(|(own, old)| *own = *old);
+        }
+    }
     let inputs: Vec<Input> = prepared.into_iter().map(|prepared| prepared.input).collect();
     let validation_codes = code_validation_rows(fold, &inputs, run)?;
     let mut validation = objective.rows(fold.data, fold.validation);
     let mut model = BoostedTrees::new(oblivious, objective.link, inputs, objective.base.clone());
+    (model.loss, model.monotone) = (settings.loss, fold.data.monotone.clone());
 
     let is_validated = !fold.validation.is_empty();
     let mut curve = Vec::from_iter(is_validated.then(|| objective.total_loss(&mut validation)));

@@ -25,6 +25,7 @@ mod neighbours;
 mod output;
 mod require;
 mod svm;
+mod text;
 
 pub use bayes::{CategoricalNb, ComplementNb, GaussianNb, MultinomialNb, model::BayesModel};
 pub use design::Preprocess;
@@ -43,3 +44,4 @@ pub use svm::{
     rbf::{Gamma, RbfSvm},
     rows::Kernel,
 };
+pub use text::{TextModel, TextSvm};

@@ -72,6 +72,7 @@ impl Learner for Neighbours {
     const NAME: &'static str = "neighbours";
     const FAMILY: &'static str = "neighbours";
     const READABILITY: Readability = Readability::Medium;
+    const UPDATABLE: bool = true;
     const HAS_FORM: bool = false;
 
     fn check(&self, _: &Shape) -> Result<()> {
@@ -109,6 +110,7 @@ impl Learner for Neighbours {
             points: Vec::new(),
             targets: design.y.clone(),
             weights: if fold.data.weights.is_some() { weights.collect() } else { Vec::new() },
+            mean_weight: fold.data.weights.is_some().then_some(mean_weight),
             average: fold.data.average(fold.train),
             dial: counts.iter().flat_map(|&k| smoothings.iter().map(move |&s| (k, s))).collect(),
             index: OnceLock::new(),
@@ -179,6 +181,9 @@ pub struct NeighboursModel {
     /// Relative to their mean; empty if all are equal.
     #[serde(with = "narrow")]
     weights: Vec<f64>,
+    /// That mean, if rows had weights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mean_weight: Option<f64>,
     #[serde(with = "packed")]
     average: Vec<f64>,
     /// The k and the smoothing at each step. The last step predicts.
@@ -258,6 +263,24 @@ impl Predictor for NeighboursModel {
 
     fn settle(&mut self, step: usize) {
         self.dial = vec![self.dial[step.min(self.dial.len() - 1)]];
+    }
+
+    fn learn_more(&mut self, fold: &Fold, _: f64, run: &Run) -> Result<()> {
+        let (Fold { data, train, .. }, rows) = (*fold, self.targets.len());
+        let unit = self.mean_weight.unwrap_or(1.0);
+        let old = if self.weights.is_empty() { rows as f64 } else { self.weights.iter().sum() };
+        let share = fold.weight() / (fold.weight() + old * unit);
+        let averages = self.average.iter_mut().zip(data.average(train));
+        averages.for_each(|(mean, own)| *mean += share * (own - *mean));
+        if !self.weights.is_empty() || data.weights.is_some() {
+            self.weights.resize(rows, 1.0);
+            self.weights.extend(train.iter().map(|&row| data.weight(row) / unit));
+        }
+        let cells = dense_cells(&self.encoder.transform(&data.x.select(train))).into_owned();
+        self.points.extend(self.place(cells));
+        self.targets.extend(train.iter().map(|&row| data.y[row as usize]));
+        self.index.take();
+        run.check()
     }
 
     fn validate(&self, signature: &Signature) -> Result<()> {

@@ -4,11 +4,12 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gumption::{
-    Cancel, Device, Direction, ExportFormat, Format, Kind, MediaOptions, Metric, ReadOptions, Run,
-    Setting, Spelling, TaskKind,
+    Cancel, Criterion, Device, Direction, ExportFormat, Format, Kind, MediaOptions, Metric,
+    ReadOptions, Run, Setting, Spelling, TaskKind,
 };
 
 use crate::{
+    chat::Chat,
     concept::Concept,
     explain::Explain,
     net::Net,
@@ -30,7 +31,7 @@ pub enum Command {
     /// Show how a table is read: its rows, and each column's kind
     #[command(after_help = "Example:\n  gumption describe penguins.csv")]
     Describe(Describe),
-    /// Compare learners on a table, pictures or recordings, combine the best and save the model
+    /// Compare learners on a table, texts, mail, pictures or recordings, combine the best and save the model
     #[command(
         after_help = "Examples:\n  gumption learn penguins.csv --target species --time 10s\n  gumption learn photos/ --time 5m"
     )]
@@ -54,9 +55,16 @@ pub enum Command {
     /// Answer over HTTP, in JSON
     #[command(after_help = "Example:\n  gumption serve penguins.gum --port 8000")]
     Serve(Serve),
-    /// Teach more cases to a model that goes on learning
-    #[command(after_help = "Example:\n  gumption update penguins.gum more.csv")]
+    /// Teach a model more rows, without the old ones
+    #[command(
+        after_help = "Examples:\n  gumption update penguins.gum more.csv\n  gumption update spam.gum - --label spam < message.eml"
+    )]
     Update(Update),
+    /// Answer messages from a table of questions and their replies
+    #[command(
+        after_help = "Examples:\n  gumption chat faq.csv --out faq.gum\n  gumption chat faq.gum \"where is my parcel?\""
+    )]
+    Chat(Chat),
     /// Find every conjunction that fits some examples, and what to ask next
     #[command(after_help = "Example:\n  gumption concept days.csv --target enjoyed")]
     Concept(Concept),
@@ -88,7 +96,7 @@ pub struct Learners {
 
 #[derive(Debug, Args)]
 pub struct Learn {
-    /// The table, or - for standard input; or a folder with a folder of pictures or recordings for each class; or an IDX file
+    /// The table, or - for standard input; or a folder with a folder of texts, mail, pictures or recordings for each class; or an IDX file
     pub data: PathBuf,
     /// The column to predict; a table needs it
     #[arg(long, value_name = "COL", allow_hyphen_values = true)]
@@ -127,6 +135,9 @@ pub struct Learn {
     /// Keep to learners that can be exported as onnx or as sql
     #[arg(long, value_name = "FORMAT", help_heading = "The model")]
     pub exportable: Option<ExportFormat>,
+    /// Keep to learners that `update` can teach, and leave room for new words
+    #[arg(long, help_heading = "The model")]
+    pub updatable: bool,
     /// With 95% confidence, flag under this share of the rows that are not --positive
     #[arg(long, value_name = "RATE", help_heading = "The model")]
     pub max_false_positive_rate: Option<f64>,
@@ -154,6 +165,9 @@ pub struct Learn {
     /// Keep this share of the rows out of the search, and score the finished model on them
     #[arg(long, value_name = "SHARE", conflicts_with = "test", help_heading = "Validation")]
     pub holdout: Option<f64>,
+    /// List up to this many rows whose targets look wrong
+    #[arg(long, value_name = "N", num_args = 0..=1, default_value = "0", default_missing_value = "20", hide_default_value = true, help_heading = "Validation")]
+    pub mislabelled: usize,
     /// The number of folds [default: by the size of the table and the budget]
     #[arg(long, value_name = "N", help_heading = "Validation")]
     pub folds: Option<usize>,
@@ -169,11 +183,18 @@ pub struct Learn {
     pub trials: Option<usize>,
     /// Repeat the search that made this model, and get the same model
     #[arg(long, value_name = "MODEL", help_heading = "Search")]
-    #[arg(conflicts_with_all = ["trials", "learners", "settings", "folds", "seed", "metric", "readable", "single", "exportable"])]
+    #[arg(conflicts_with_all = ["trials", "learners", "settings", "folds", "seed", "metric", "readable", "single", "exportable", "updatable", "terms", "select_by"])]
     pub replay: Option<PathBuf>,
     /// Where networks are trained: cpu or cuda
     #[arg(long, default_value = "cpu", help_heading = "Search")]
     pub device: Device,
+
+    /// Give every learner only this many terms, chosen inside each fold [default: as suits the learner]
+    #[arg(long, value_name = "N", help_heading = "Text")]
+    pub terms: Option<usize>,
+    /// Rank terms by frequency, chi_squared or mutual_information [default: tuned]
+    #[arg(long, value_name = "SCORE", help_heading = "Text")]
+    pub select_by: Option<Criterion>,
 
     /// The table has a row for each step of the recordings that this column names; --order-by orders the steps
     #[arg(long, value_name = "COL", help_heading = "Pictures and recordings")]
@@ -194,7 +215,7 @@ pub struct Learn {
 pub struct Predict {
     /// A model saved by `learn`, or an autoencoder
     pub model: PathBuf,
-    /// The table, or - for standard input; or pictures or recordings
+    /// The table, or - for standard input; or texts, mail, pictures or recordings
     pub data: PathBuf,
     /// Copy this column to the output; may be repeated
     #[arg(long, value_name = "COL")]
@@ -215,7 +236,7 @@ pub struct Predict {
 pub struct Evaluate {
     /// A model saved by `learn`
     pub model: PathBuf,
-    /// The table, or - for standard input; or labelled pictures or recordings
+    /// The table, or - for standard input; or labelled texts, mail, pictures or recordings
     pub data: PathBuf,
     /// The labels of an IDX file [default: the file beside it]
     #[arg(long, value_name = "FILE")]
@@ -246,7 +267,7 @@ pub struct Common {
     /// Print one JSON document
     #[arg(long)]
     pub json: bool,
-    /// Write the result, or for learn the model, to this file
+    /// Write the result, or for learn, update and chat the model, to this file
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
 }
@@ -274,7 +295,7 @@ enum DateOrder {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading (each is worked out from the file unless given)")]
 pub struct Reading {
-    /// csv, arff, libsvm, xlsx, parquet or jsonl
+    /// csv, arff, libsvm, xlsx, parquet, jsonl, eml, mbox or text
     #[arg(long)]
     format: Option<Format>,
     /// The character between cells, or the word tab or space

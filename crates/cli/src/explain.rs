@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use gumption::{
     AnyModel, Cancel, Dependence, Error, Explanation, MediaModel, Model, Question, Result,
-    RowExplanation, Run, Sample, Scale, Target, Threads,
+    RowExplanation, Run, Sample, Scale, Target, Threads, Word,
 };
 use serde::Serialize;
 
@@ -230,7 +230,7 @@ fn bar(value: f64, longest: f64) -> String {
 pub fn model_text(found: &Explanation) -> String {
     let Explanation { target, importances, .. } = found;
     let mut header = vec!["column", "importance"];
-    if importances[0].loss_increase.is_some() {
+    if importances.first().is_some_and(|own| own.loss_increase.is_some()) {
         header.push(if target.classes.is_empty() { "rmse rises by" } else { "log_loss rises by" });
     }
     let rows = importances.iter().take(MOST_COLUMNS).map(|own| {
@@ -247,7 +247,13 @@ pub fn model_text(found: &Explanation) -> String {
             &format!("\n{} in --json.", counted(importances.len() - MOST_COLUMNS, "lesser column"));
     }
     let mut paragraphs = Vec::from_iter(found.model.iter().map(ToString::to_string));
-    paragraphs.extend([found.about_importances(), table]);
+    if found.ranks_columns() {
+        paragraphs.extend([found.about_importances(), table]);
+    }
+    if !found.words.is_empty() {
+        let (about, rows) = found.words_table();
+        paragraphs.extend([about.into(), show::table(&["answer", "words"], [], rows)]);
+    }
     paragraphs.extend(
         found
             .dependence
@@ -305,6 +311,15 @@ pub fn row_text(row: usize, explanation: &RowExplanation) -> String {
         format!("Row {row}. {}", explanation.summary()),
         format!("{table}\n{}", explanation.method.meaning()),
     ];
+    if !explanation.words.is_empty() {
+        let words = &explanation.words[..explanation.words.len().min(MOST_COLUMNS)];
+        let row = |(label, own): (String, &Word)| {
+            vec![label, signed(own.effect), bar(own.effect, words[0].effect.abs())]
+        };
+        let table =
+            show::table(&["word", "effect", ""], [1], Word::labels(words).zip(words).map(row));
+        paragraphs.push(format!("{table}\n{}", explanation.about_words()));
+    }
     paragraphs.extend(explanation.rule.iter().map(|rule| format!("Decided by {rule}.")));
     paragraphs.push(explanation.what_would_change());
     paragraphs.extend(explanation.cases_table().map(|(header, rows)| {

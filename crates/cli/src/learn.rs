@@ -4,7 +4,7 @@ use std::{collections::HashSet, path::PathBuf, time::Instant};
 
 use gumption::{
     Cancel, Choice, Costs, Ending, Error, LearnOptions, MediaModel, MediaOptions, MediaSettings,
-    Model, Progress, Report, Result, Threads,
+    Model, Progress, Report, Result, Suspect, Threads,
 };
 
 use crate::{
@@ -47,7 +47,7 @@ pub fn run(args: &Learn, cancel: &Cancel) -> Result<()> {
             )?,
         );
     }
-    if args.target.is_none() {
+    if args.target.is_none() && !args.data.is_dir() {
         std::fs::metadata(&args.data).map(drop).or_else(|cause| match args.data == *"-" {
             true => Ok(()),
             false => Err(Error::Input(format!("cannot read {}: {cause}", args.data.display()))),
@@ -96,6 +96,10 @@ fn options(args: &Learn, cancel: &Cancel) -> Result<LearnOptions> {
             _ => Choice::Ensemble,
         },
         exportable: args.exportable,
+        updatable: args.updatable,
+        terms: args.terms,
+        select_by: args.select_by,
+        mislabelled: args.mislabelled,
         max_false_positive_rate: args.max_false_positive_rate,
         costs: args.costs.as_deref().map(Costs::read).transpose()?,
         keep_cases: args.keep_cases,
@@ -131,6 +135,13 @@ fn text(args: &Learn, saved: &Saved<Report>) -> String {
         vec![introduction(args, report), leaderboard(report), verdict(args, saved)];
     paragraphs.extend(report.model.iter().map(ToString::to_string));
     paragraphs.extend(report.test.iter().map(|test| format!("Tested on {}", evaluate::text(test))));
+    if args.mislabelled > 0 {
+        let (header, rows) = Suspect::table(&report.mislabelled);
+        paragraphs.push(match rows.is_empty() {
+            true => "No row's target looks wrong.".into(),
+            false => format!("{}\n\n{}", Suspect::ABOUT, show::table(&header, [0, 3], rows)),
+        });
+    }
     paragraphs.push(show::saved(saved, args.report.as_deref()));
     paragraphs.join("\n\n")
 }
@@ -140,7 +151,9 @@ fn introduction(args: &Learn, report: &Report) -> String {
     let (rows, columns) = (counted(report.rows, "row"), counted(report.columns.len(), "column"));
     let data = report.items.clone().unwrap_or(format!("{columns} and {rows}"));
     let mut lines = vec![format!("Predicting `{target}` from {data}.")];
-    let is_guessed = args.task.is_none() && (report.items.is_none() || args.sequence.is_some());
+    let is_guessed = args.task.is_none()
+        && !args.data.is_dir()
+        && (report.items.is_none() || args.sequence.is_some());
     let guessed = if is_guessed { " (guessed; --task sets it)" } else { "" };
     lines.push(format!("Task: {task}{guessed}."));
     if !classes.is_empty() {
@@ -158,7 +171,7 @@ fn introduction(args: &Learn, report: &Report) -> String {
             "Set aside: {} with no label.",
             counted(report.rows_without_target, "item")
         ));
-    } else if report.rows_without_target > 0 {
+    } else if report.rows_without_target > 0 && report.self_training().is_none() {
         let rows = counted(report.rows_without_target, "row");
         let hint =
             if classes.is_empty() { "" } else { " (if NA is a class, add --not-missing NA)" };
@@ -226,6 +239,8 @@ fn verdict(args: &Learn, Saved { report, seconds, .. }: &Saved<Report>) -> Strin
         figure(*score),
         if report.items.is_some() { "items" } else { "rows" }
     ));
-    lines.extend(report.sacrifice().into_iter().chain(report.promise()));
+    lines.extend(
+        report.sacrifice().into_iter().chain(report.self_training()).chain(report.promise()),
+    );
     lines.join("\n")
 }

@@ -1,6 +1,7 @@
 //! The `gumption` command: it turns flags into calls of the `gumption` crate, and results into text.
 
 mod args;
+mod chat;
 mod concept;
 mod describe;
 mod evaluate;
@@ -27,6 +28,7 @@ pub use highlight::text as highlights_text;
 pub use net::losses;
 pub use show::printable;
 use sink::say;
+pub use update::text as update_text;
 
 /// Runs a command line, whose first word is the program's name, and returns the exit status.
 pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
@@ -48,6 +50,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Export(args) => ship::export(args, &cancel),
         Command::Serve(args) => ship::serve(args, &cancel),
         Command::Update(args) => update::run(args, &cancel),
+        Command::Chat(args) => chat::run(args, &cancel),
         Command::Net(args) => net::run(args, &cancel),
         Command::Concept(args) => concept::run(args, &cancel),
     };

@@ -27,7 +27,9 @@ pub fn run(args: &Predict, cancel: &Cancel) -> Result<()> {
     Threads::new(args.common.threads)?.install(|| match AnyModel::load(&args.model)? {
         AnyModel::Table(model) => {
             let reach = args.coverage.map(|coverage| model.reach(coverage)).transpose()?;
-            write(args, model.target(), &args.keep, reach, |each| model.predict_file(data, &args.keep, &args.reading.options(&[]), &run, each))
+            // Nothing else would tell a folder's answers apart.
+            let keep = if data.is_dir() && args.keep.is_empty() { vec!["file".into()] } else { args.keep.clone() };
+            write(args, model.target(), &keep, reach, |each| model.predict_file(data, &keep, &args.reading.options(&[]), &run, each))
         }
         AnyModel::Media(model) => {
             let (reach, name) = (args.coverage.map(|coverage| model.reach(coverage)).transpose()?, model.name_column(data));

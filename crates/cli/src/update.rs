@@ -1,28 +1,33 @@
 //! `gumption update`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use gumption::{Cancel, Error, Model, Result, Threads};
+use gumption::{Cancel, Error, Lock, Metric, Model, Result, Threads, Updated};
+use gumption_core::words::percent;
+use serde_json::json;
 
 use crate::{
     args::{Common, Reading},
     evaluate::remark,
-    show::{self, counted},
-    sink::Sink,
+    show::{self, counted, figure},
+    sink::{Sink, say},
 };
 
 #[derive(Debug, Args)]
 pub struct Update {
-    /// A model of incremental_tree, hoeffding_tree or exception_rules; it is replaced unless --out is given
+    /// A model from `learn --updatable`; it is replaced unless --out is given
     model: PathBuf,
-    /// More rows, with their targets, or - for standard input
+    /// More rows with their targets, or - for standard input; or texts or mail
     data: PathBuf,
+    /// The class of every row, as for a message or a mailbox
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
+    label: Option<String>,
     /// A column that says how much each row counts
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
-    /// Learn nothing, but measure any model's errors on these rows, for `predict --coverage`
-    #[arg(long, conflicts_with = "weight")]
+    /// Learn nothing, but measure any model's errors on these rows, for `predict --coverage`, and check its cap
+    #[arg(long, conflicts_with_all = ["weight", "label"])]
     calibrate: bool,
     #[command(flatten)]
     common: Common,
@@ -30,33 +35,73 @@ pub struct Update {
     reading: Reading,
 }
 
-pub fn run(args: &Update, cancel: &Cancel) -> Result<()> {
-    let (run, path) = (args.common.start(cancel), args.common.out.as_ref().unwrap_or(&args.model));
+/// Puts a model's bytes in a file, in one step.
+pub fn replace(path: &Path, bytes: &[u8], inputs: &[&Path]) -> Result<String> {
+    let mut sink = Sink::open(Some(path), inputs)?;
+    sink.write(bytes)?;
+    sink.finish().map(|()| format!("Saved {} ({}).", path.display(), show::size(bytes.len())))
+}
+
+/// Fails now, and not after the work, if a model cannot go to this path.
+pub fn check_place(path: &Path, inputs: &[&Path]) -> Result<()> {
     if path == "-" {
         return Err(Error::Usage("a model needs a file; give --out a name".into()));
     }
-    let (mut model, mut sink) = (Model::load(&args.model)?, Sink::open(Some(path), &[&args.data])?);
-    let reading = args.reading.options(&[]);
-    let update = || {
-        if !args.calibrate {
-            return model.update_file(&args.data, args.weight.as_deref(), &reading, &run);
+    Sink::open(Some(path), inputs).map(drop)
+}
+
+pub fn run(args: &Update, cancel: &Cancel) -> Result<()> {
+    let (run, path) = (args.common.start(cancel), args.common.out.as_ref().unwrap_or(&args.model));
+    let _turn = Lock::wait(&args.model, &run)?;
+    check_place(path, &[&args.data])?;
+    let (mut model, reading) = (Model::load(&args.model)?, args.reading.options(&[]));
+    let (mut result, lines) = Threads::new(args.common.threads)?.install(|| -> Result<_> {
+        if args.calibrate {
+            let sample = model.sample_file(&args.data, &[], &reading, &run)?;
+            let (rows, cap) = (model.calibrate(&sample)?, model.check_cap(&sample));
+            remark(&sample.remarks);
+            let checked = cap.map_or(String::new(), |cap| format!("\n{cap}"));
+            let lines = format!("Measured its errors on {}.{checked}", counted(rows, "row"));
+            return Ok((json!({ "rows": rows, "cap": cap }), lines));
         }
-        let sample = model.sample_file(&args.data, &[], &reading, &run)?;
-        Ok((model.calibrate(&sample)?, sample.remarks))
-    };
-    let (rows, remarks) = Threads::new(args.common.threads)?.install(update)?;
-    remark(&remarks);
-    let (bytes, path) = (model.to_bytes(), path.display().to_string());
-    sink.write(&bytes)?;
-    sink.finish()?;
-    let saved = serde_json::json!({ "rows": rows, "model": path, "model_bytes": bytes.len() });
-    let done = match args.calibrate {
-        true => format!("Measured its errors on {}.", counted(rows, "row")),
-        false => format!(
-            "Learned from {}; for --coverage, --calibrate it on others.",
-            counted(rows, "more row")
-        ),
-    };
-    let text = || format!("{done} Saved {path} ({}).", show::size(bytes.len()));
-    Sink::open(None, &[])?.deliver(args.common.json, &saved, text)
+        let update = gumption::Update { weight: args.weight.clone(), label: args.label.clone() };
+        let updated = update.file(&model, &args.data, &reading, &run)?;
+        updated.notes.iter().for_each(|note| say("note", note));
+        let told = (json!(updated), text(&updated));
+        model = updated.model;
+        Ok(told)
+    })?;
+    let bytes = model.to_bytes();
+    let saved = replace(path, &bytes, &[&args.data])?;
+    (result["model"], result["model_bytes"]) =
+        (path.display().to_string().into(), bytes.len().into());
+    Sink::open(None, &[])?.deliver(args.common.json, &result, || format!("{lines}\n{saved}"))
+}
+
+/// What `gumption update` prints.
+pub fn text(Updated { rows, before, drift, cap, new_words, .. }: &Updated) -> String {
+    let shown = [Metric::Accuracy, Metric::LogLoss, Metric::Rmse, Metric::Mae];
+    let scores =
+        shown.iter().filter_map(|&own| Some(format!("{own} {}", figure(before.score(own)?))));
+    let mut lines = vec![format!(
+        "Learned from {}. Before that it scored {} on {}.",
+        counted(*rows, "more row"),
+        scores.collect::<Vec<_>>().join(" and "),
+        if *rows == 1 { "it" } else { "them" }
+    )];
+    lines.extend(new_words.iter().filter(|own| own.new > 0).map(|own| {
+        let fate = if own.learned {
+            ""
+        } else {
+            "; only a model from `learn --updatable` has room for them"
+        };
+        format!(
+            "{} of the words in `{}` were not in its first rows{fate}.",
+            percent(own.new as f64 / own.words as f64),
+            own.column
+        )
+    }));
+    lines.extend(drift.iter().map(|own| format!("Drift: {}.", own.message)));
+    lines.extend(cap.iter().map(ToString::to_string));
+    lines.join("\n")
 }

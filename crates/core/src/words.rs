@@ -56,3 +56,12 @@ pub fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     let list = items.take(MOST).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{list} and {more} more") } else { list }
 }
+
+/// The start of a text, on one line.
+pub fn excerpt(text: &str) -> String {
+    const MOST_CHARS: usize = 60;
+    let mut chars =
+        text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let start: String = chars.by_ref().take(MOST_CHARS).collect();
+    if chars.next().is_some() { start + "…" } else { start }
+}

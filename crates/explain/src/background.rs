@@ -34,19 +34,25 @@ pub(crate) fn spread_sample(rows: usize, most: usize) -> Vec<u32> {
 impl Background {
     /// From some rows of features, of which there must be at least one.
     pub fn of(x: &Matrix, encoder: &Encoder) -> Self {
-        let width = x.columns();
+        // Any text would be some row's own, so the made-up rows have none.
+        let (width, ordinary) =
+            (x.columns(), encoder.terms().first().map_or(x.columns(), |own| own.features.start));
         let sample = x.select(&spread_sample(
             x.rows(),
-            (SAMPLE_CELLS / width.max(1)).clamp(ROWS, SAMPLE_ROWS),
+            (SAMPLE_CELLS / ordinary.max(1)).clamp(ROWS, SAMPLE_ROWS),
         ));
-        let mut columns = vec![Vec::new(); width];
+        let mut columns = vec![Vec::new(); ordinary];
         for (row, cells) in sample.iter().enumerate() {
             cells.for_each(|feature, cell| {
-                columns[feature].extend((cell != 0.0).then_some((cell, row)))
+                columns
+                    .get_mut(feature)
+                    .filter(|_| cell != 0.0)
+                    .into_iter()
+                    .for_each(|own| own.push((cell, row)))
             });
         }
         let (mut cells, mut rng) = (vec![Vec::new(); ROWS], random::generator(0));
-        for group in encoder.groups() {
+        for group in encoder.groups().into_iter().filter(|group| group.start < ordinary) {
             let mut order = std::mem::take(&mut columns[group.start]);
             if order.is_empty() && group.len() == 1 {
                 continue;
@@ -74,8 +80,8 @@ impl Background {
                 );
             }
         }
-        let mut rows =
-            Matrix::empty(width, 3 * cells.iter().map(Vec::len).sum::<usize>() < ROWS * width);
+        let is_sparse = 3 * cells.iter().map(Vec::len).sum::<usize>() < ROWS * width;
+        let mut rows = Matrix::empty(width, is_sparse || encoder.has_text());
         for cells in cells {
             let (features, values): (Vec<u32>, Vec<f64>) = cells.into_iter().unzip();
             rows.push(Row::Sparse(&features, &values));
@@ -92,6 +98,27 @@ impl Background {
         let can_miss =
             |&feature: &u32| encoder.inputs()[feature as usize].encoding != Encoding::Required;
         Self { rows, gaps: (0..encoder.width() as u32).filter(can_miss).collect() }
+    }
+
+    /// How far some rows are from the usual in one feature: the largest gap between the shares
+    /// that are missing, at a level, or at most some number.
+    pub fn distance(&self, x: &Matrix, feature: usize, is_nominal: bool) -> f64 {
+        let sorted = |x: &Matrix| {
+            let cells = x.iter().map(|row| row.get(feature) + 0.0).filter(|cell| !cell.is_nan());
+            let mut cells: Vec<f64> = cells.collect();
+            cells.sort_by(f64::total_cmp);
+            (cells, x.rows() as f64)
+        };
+        let sides = [sorted(&self.rows), sorted(x)];
+        let gap = |&value: &f64| {
+            let [usual, own] = sides.each_ref().map(|(cells, rows)| {
+                let below = if is_nominal { cells.partition_point(|&own| own < value) } else { 0 };
+                (cells.partition_point(|&own| own <= value) - below) as f64 / rows
+            });
+            (usual - own).abs()
+        };
+        let [usual, own] = sides.each_ref().map(|(cells, rows)| cells.len() as f64 / rows);
+        sides.iter().flat_map(|side| &side.0).map(gap).fold((usual - own).abs(), f64::max)
     }
 
     /// Its made-up rows.

@@ -1,5 +1,7 @@
 //! Real rows with their answers, and which of them are most like a given row.
 
+use std::ops::Range;
+
 use gumption_core::Result;
 use gumption_model::{Matrix, Row, Signature, Task, file::intact, packed};
 use rayon::prelude::*;
@@ -57,6 +59,23 @@ impl Cases {
 /// Gower's distance, with numbers as ranks among the usual values.
 pub(crate) struct Ruler {
     features: Vec<Feature>,
+    /// Each column of text, with its features and its weight. Texts are apart by their cosine.
+    texts: Vec<(usize, Range<usize>, f64)>,
+}
+
+fn cosine_distance((a, a_cells): (&[u32], &[f64]), (b, b_cells): (&[u32], &[f64])) -> f64 {
+    let length = |cells: &[f64]| cells.iter().map(|cell| cell * cell).sum::<f64>().sqrt();
+    let (shorter, longer) = if a.len() < b.len() {
+        ((a, a_cells), Row::Sparse(b, b_cells))
+    } else {
+        ((b, b_cells), Row::Sparse(a, a_cells))
+    };
+    let product: f64 =
+        shorter.0.iter().zip(shorter.1).map(|(&at, cell)| cell * longer.get(at as usize)).sum();
+    match length(a_cells) * length(b_cells) {
+        0.0 => f64::from(a.len() != b.len()),
+        lengths => (1.0 - product / lengths).max(0.0),
+    }
 }
 
 /// A column that counts, or one part of a date that does.
@@ -71,23 +90,30 @@ struct Feature {
 impl Ruler {
     pub fn new(explainer: &Explainer, weights: &[f64]) -> Self {
         let total: f64 = weights.iter().sum();
-        let features =
-            weights.iter().enumerate().filter(|own| *own.1 > 0.0).flat_map(|(column, weight)| {
-                let parts = explainer.columns[column].clone();
-                let weight = weight / total / parts.len() as f64;
-                parts.map(move |at| {
-                    let values = explainer.background.rows.iter().map(|row| row.get(at));
-                    let mut usual: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
-                    usual.sort_by(f64::total_cmp);
-                    Feature {
-                        column,
-                        at,
-                        weight,
-                        usual: (!explainer.input(column).is_nominal()).then_some(usual),
-                    }
-                })
-            });
-        Self { features: features.collect() }
+        let (texts, others): (Vec<_>, Vec<_>) = weights
+            .iter()
+            .enumerate()
+            .filter(|own| *own.1 > 0.0)
+            .partition(|own| explainer.is_text(own.0));
+        let texts = texts
+            .into_iter()
+            .map(|(at, weight)| (at, explainer.columns[at].clone(), weight / total));
+        let features = others.into_iter().flat_map(|(column, weight)| {
+            let parts = explainer.columns[column].clone();
+            let weight = weight / total / parts.len() as f64;
+            parts.map(move |at| {
+                let values = explainer.background.rows.iter().map(|row| row.get(at));
+                let mut usual: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
+                usual.sort_by(f64::total_cmp);
+                Feature {
+                    column,
+                    at,
+                    weight,
+                    usual: (!explainer.input(column).is_nominal()).then_some(usual),
+                }
+            })
+        });
+        Self { features: features.collect(), texts: texts.collect() }
     }
 
     /// The share of the usual values below a value, rising smoothly between them.
@@ -123,11 +149,15 @@ impl Ruler {
     pub fn distances<'a>(&self, source: impl Fn(usize) -> Row<'a>, x: &Matrix) -> Vec<f64> {
         let own: Vec<f64> =
             self.features.iter().map(|own| source(own.column).get(own.at)).collect();
+        let texts = Vec::from_iter(self.texts.iter().map(|own| source(own.0).within(&own.1)));
         let distance = |row: Row| {
+            let apart = self.texts.iter().zip(&texts);
+            let apart = apart
+                .map(|((_, terms, weight), own)| weight * cosine_distance(*own, row.within(terms)));
             let gap = |(Feature { at, weight, usual, .. }, &own): (&Feature, &f64)| {
                 weight * Self::between(usual.as_deref(), own, row.get(*at))
             };
-            self.features.iter().zip(&own).map(gap).sum()
+            self.features.iter().zip(&own).map(gap).chain(apart).sum()
         };
         (0..x.rows()).into_par_iter().with_min_len(1024).map(|row| distance(x.row(row))).collect()
     }

@@ -101,10 +101,10 @@ fn slopes(link: &[Step], weights: &[f64], from: &[f64], to: &[f64], rule: &[[f64
 
 /// The weighted sum of some models.
 #[derive(Debug)]
-struct Blend<'a>(Vec<(f64, &'a Fitted)>);
+pub(crate) struct Blend<'a>(pub Vec<(f64, &'a Fitted)>);
 
 impl Blend<'_> {
-    fn predict(&self, x: &Matrix, out: &mut [f64]) {
+    pub fn predict(&self, x: &Matrix, out: &mut [f64]) {
         let mut own = vec![0.0; out.len()];
         for (share, model) in &self.0 {
             model.predict(x, &mut own);

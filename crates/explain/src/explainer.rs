@@ -4,7 +4,7 @@ use std::{fmt, ops::Range};
 
 use gumption_automl::Pipeline;
 use gumption_core::{Error, Result, Run, words::number};
-use gumption_model::{Input, Matrix, Row, Task};
+use gumption_model::{Encoding, Input, Matrix, Row, Task};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -81,8 +81,27 @@ impl<'a> Explainer<'a> {
         row.get(self.columns[column].start)
     }
 
+    pub(crate) fn is_text(&self, column: usize) -> bool {
+        self.pipeline.encoder.has_text() && self.input(column).is_term()
+    }
+
+    /// Features keep too little of a text to rebuild it, so that is shown by its heaviest words.
     pub(crate) fn cell(&self, row: Row, column: usize) -> Cell {
-        Cell::of(self.input(column), self.value(row, column))
+        const SHOWN_WORDS: usize = 6;
+        if !self.is_text(column) {
+            return Cell::of(self.input(column), self.value(row, column));
+        }
+        let (features, weights) = row.within(&self.columns[column]);
+        let words = features.iter().zip(weights).filter_map(|(&at, &weight)| {
+            match &self.pipeline.encoder.inputs()[at as usize].encoding {
+                Encoding::Word(word) | Encoding::Has(word) => Some((&**word, weight)),
+                _ => None,
+            }
+        });
+        let mut words: Vec<(&str, f64)> = words.filter(|own| !own.0.contains(' ')).collect();
+        words.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let words = Vec::from_iter(words.iter().take(SHOWN_WORDS).map(|own| own.0));
+        if words.is_empty() { Cell::Missing } else { Cell::Label(words.join(" … ")) }
     }
 
     /// The place among the model's columns of the one with this name.
@@ -92,6 +111,9 @@ impl<'a> Explainer<'a> {
     }
 
     pub(crate) fn differ(&self, a: Row, b: Row, column: usize) -> bool {
+        if self.is_text(column) {
+            return a.within(&self.columns[column]) != b.within(&self.columns[column]);
+        }
         let differ = |a: f64, b: f64| a != b && !(a.is_nan() && b.is_nan());
         self.columns[column].clone().any(|feature| differ(a.get(feature), b.get(feature)))
     }
@@ -123,21 +145,40 @@ impl<'a> Explainer<'a> {
         run: &Run,
     ) -> Result<Vec<f64>> {
         const BLOCK_CELLS: usize = 1 << 17;
-        let (width, outputs) = (self.background.rows.columns(), self.task().outputs());
+        let (outputs, texts) =
+            (self.task().outputs(), (0..self.columns.len()).filter(|&at| self.is_text(at)));
+        let (whole, texts): (usize, Vec<usize>) = (self.background.rows.columns(), texts.collect());
+        let width = texts.first().map_or(whole, |&first| self.columns[first].start);
         let block = (BLOCK_CELLS / width.max(1)).clamp(8, 256).min(edits.len().div_ceil(2).max(1));
         let mut out = vec![0.0; edits.len() * outputs];
         out.par_chunks_mut(block * outputs).zip(edits.par_chunks(block)).try_for_each(
             |(out, edits)| {
                 run.check()?;
-                let mut cells = vec![0.0; edits.len() * width];
-                for (cells, Edit { row, donors }) in cells.chunks_mut(width.max(1)).zip(edits) {
-                    row.for_each(|feature, cell| cells[feature] = cell);
-                    for (column, donor) in donors {
+                let mut x =
+                    Matrix::empty(whole, self.background.rows.is_sparse() || !texts.is_empty());
+                for Edit { row, donors } in edits {
+                    let mut cells = vec![0.0; width];
+                    row.for_each(|at, cell| {
+                        cells.get_mut(at).into_iter().for_each(|own| *own = cell)
+                    });
+                    for (column, donor) in donors.iter().filter(|own| !texts.contains(&own.0)) {
                         self.columns[*column].clone().for_each(|at| cells[at] = donor.get(at));
                     }
+                    if texts.is_empty() {
+                        x.push(Row::Dense(&cells));
+                        continue;
+                    }
+                    let mut features = Vec::from_iter(0..width as u32);
+                    for column in &texts {
+                        let source =
+                            donors.iter().rfind(|own| own.0 == *column).map_or(*row, |own| own.1);
+                        let (terms, weights) = source.within(&self.columns[*column]);
+                        features.extend(terms);
+                        cells.extend(weights);
+                    }
+                    x.push(Row::Sparse(&features, &cells));
                 }
-                let x = Matrix::dense(edits.len(), width, cells)?;
-                predict(&if self.background.rows.is_sparse() { x.to_sparse() } else { x }, out);
+                predict(&x, out);
                 Ok::<_, Error>(())
             },
         )?;

@@ -116,7 +116,7 @@ impl Explainer<'_> {
 
     /// Up to so many of a column's usual values, in order: its commonest levels, or its quantiles.
     pub(crate) fn donors(&self, column: usize, most: usize) -> Vec<Row<'_>> {
-        let mut values = self.usual_values(column);
+        let mut values = if self.is_text(column) { Vec::new() } else { self.usual_values(column) };
         if self.input(column).is_nominal() {
             values.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
             values.truncate(most);
@@ -143,8 +143,11 @@ impl Explainer<'_> {
     /// The partial dependence on one of the model's columns, averaged over some of the rows.
     ///
     /// Whole dates would mix hours, weekdays and seasons into noise, so a date has one for each of
-    /// the parts that move the prediction most.
+    /// the parts that move the prediction most. A text has none.
     pub fn dependences(&self, x: &Matrix, column: usize, run: &Run) -> Result<Vec<Dependence>> {
+        if self.is_text(column) {
+            return Ok(Vec::new());
+        }
         let parts = Vec::from_iter(self.columns[column].clone().map(|at| at..at + 1));
         let by_part = Self { columns: parts, ..*self };
         let found = (0..by_part.columns.len()).map(|part| by_part.dependence(x, part, run));

@@ -16,6 +16,7 @@ mod sentences;
 mod shapes;
 mod sums;
 mod tree_shap;
+mod words;
 
 pub use background::Background;
 pub use cases::{Case, Cases};
@@ -27,3 +28,4 @@ pub use groups::{Group, GroupScores, Membership, Rate};
 pub use readout::{Line, Readout};
 pub use row::{Contribution, Question, RowExplanation};
 pub use shapes::{Shape, Side};
+pub use words::{Telling, Without, Word};

@@ -1,7 +1,7 @@
 //! Conditions in the words of the table.
 
 use gumption_model::{
-    Input,
+    Encoding, Input,
     form::{Cells, Condition, Test},
 };
 
@@ -158,6 +158,16 @@ impl Passing {
                 if words.is_empty() { String::new() } else { format!("{} or ", words.join(", ")) };
             format!("{name} {verb} {before}{last}")
         };
+        if let (Encoding::Has(term), [lacks, has]) =
+            (&input.encoding, [0.0, 1.0].each_ref().map(passes))
+            && lacks != has
+        {
+            return Known::Some(format!(
+                "{} {} {term:?}",
+                input.column,
+                if has { "has" } else { "lacks" }
+            ));
+        }
         if let Some(levels) = input.level_count() {
             let (inside, outside): (Vec<f64>, Vec<f64>) =
                 (0..levels).map(|at| at as f64).partition(passes);

@@ -5,7 +5,7 @@ use gumption_model::{Matrix, Task};
 use serde::Serialize;
 
 use crate::{
-    Case, Cases, Cell, Counterfactual, Explainer, Method, Scale,
+    Case, Cases, Cell, Counterfactual, Explainer, Method, Scale, Without, Word,
     cases::Ruler,
     counterfactual::{Goal, Scan},
 };
@@ -57,6 +57,12 @@ pub struct RowExplanation {
     pub goal: Option<Cell>,
     /// The smallest realistic change that gives another answer, if one was found.
     pub counterfactual: Option<Counterfactual>,
+    /// What each word of its texts adds, the largest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<Word>,
+    /// The words without which it would get another class, if some were found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub without: Option<Without>,
 }
 
 impl Explainer<'_> {
@@ -116,6 +122,8 @@ impl Explainer<'_> {
             }),
             goal: named_goal,
             counterfactual,
+            words: Vec::new(),
+            without: None,
         })
     }
 

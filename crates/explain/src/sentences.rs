@@ -3,7 +3,7 @@
 use gumption_core::words::{counted, figure, percent};
 use gumption_model::Target;
 
-use crate::{Cell, Dependence, GroupScores, Method, Rate, RowExplanation};
+use crate::{Cell, Dependence, GroupScores, Method, Rate, RowExplanation, Without, Word};
 
 /// A header, and rows of text.
 type Table = (Vec<String>, Vec<Vec<String>>);
@@ -23,6 +23,17 @@ impl Method {
                 "These are sampled estimates of Shapley values, for at least part of the model."
             }
         }
+    }
+}
+
+impl Word {
+    /// Each word as it is shown, with its column if they are of several.
+    pub fn labels(words: &[Self]) -> impl Iterator<Item = String> {
+        let is_mixed = words.iter().any(|own| own.column != words[0].column);
+        words.iter().map(move |Self { column, word, .. }| match is_mixed {
+            true => format!("{word} ({column})"),
+            false => word.clone(),
+        })
     }
 }
 
@@ -69,8 +80,14 @@ impl RowExplanation {
             Cell::Number(value) => figure(*value),
             other => format!("{:?}", other.to_string()),
         };
+        let wordless = self.without.iter().map(|Without { words, prediction }| {
+            let words = Vec::from_iter(words.iter().map(|word| format!("{word:?}")));
+            format!("The answer would be {} without {}.", shown(prediction), words.join(", "))
+        });
         let Some(found) = &self.counterfactual else {
             return match &self.goal {
+                _ if self.without.is_some() => wordless.collect(),
+                None if !self.words.is_empty() => "No few words or cells were found whose loss or change gives another answer.".into(),
                 Some(goal) if *goal == self.prediction => format!("The answer is {} already.", shown(goal)),
                 Some(goal) => format!("No change of a few columns to usual values was found that reaches {}.", shown(goal)),
                 None => "No change of a few columns to usual values was found that gives another answer.".into(),
@@ -80,11 +97,22 @@ impl RowExplanation {
             .changes
             .iter()
             .map(|own| format!("{} were {} instead of {}", own.column, own.to, own.from));
-        format!(
+        let changed = format!(
             "The answer would be {} if {}.",
             shown(&found.prediction),
             changes.collect::<Vec<_>>().join(", and ")
-        )
+        );
+        [changed].into_iter().chain(wordless).collect::<Vec<_>>().join(" ")
+    }
+
+    /// What the effects of its words mean.
+    pub fn about_words(&self) -> String {
+        match &self.prediction {
+            Cell::Label(class) => format!(
+                "What each word adds to the log odds of {class:?}, found by leaving it out."
+            ),
+            _ => "What each word adds to the prediction, found by leaving it out.".into(),
+        }
     }
 
     /// The nearest cases in the columns that contribute most, if there are any cases.

@@ -60,6 +60,8 @@ pub fn export(
     sql: &SqlOptions,
     run: &Run,
 ) -> Result<Vec<u8>> {
+    let (whole, plain) = (pipeline.encoder, pipeline.encoder.without_text());
+    let pipeline = Pipeline { encoder: &plain, ..pipeline };
     let refuse = |member: &str| {
         let help = match format {
             ExportFormat::Prolog => {
@@ -81,7 +83,15 @@ pub fn export(
             format != ExportFormat::Prolog
                 || !matches!(&form.body, Body::Terms(terms) if !terms.is_empty())
         };
-        Ok((share, model.form().filter(suits).ok_or_else(|| refuse(member))?))
+        let mut form = model.form().filter(suits).ok_or_else(|| refuse(member))?;
+        let mut last = 0;
+        form.for_each_feature(&mut |feature| last = last.max(*feature));
+        match whole.texts().find(|text| text.2.contains(&last) || plain.width() == 0) {
+            Some((column, ..)) => Err(Error::Unsupported(format!(
+                "{format} cannot carry the free text in `{column}`\nhelp: learn with --ignore {column:?}"
+            ))),
+            None => Ok((share, form)),
+        }
     });
     match format {
         ExportFormat::Onnx => onnx::write(pipeline, &mut forms),

@@ -163,6 +163,9 @@ impl Program<'_> {
             Encoding::Plain | Encoding::Required | Encoding::Code(_) | Encoding::Number(_) => {
                 "quantity(Cell, Value)".into()
             }
+            Encoding::Word(_) | Encoding::Piece(_) | Encoding::Hashed(_) | Encoding::Has(_) => {
+                unreachable!("a form that reads text is refused")
+            }
             Encoding::Boolean => "truth(Cell, Value)".into(),
             Encoding::Category(levels) | Encoding::Labels(levels) => {
                 format!("label(Cell, {}, Value)", list(levels.iter().map(|level| atom(level))))

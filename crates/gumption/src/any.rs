@@ -18,6 +18,11 @@ pub enum AnyModel {
     Net(Box<NetModel>),
 }
 
+/// Whether a file that begins so is a model of any kind.
+pub fn is_model(head: &[u8]) -> bool {
+    file::has_magic(head)
+}
+
 impl AnyModel {
     /// Reads the bytes of a model file. Damage of any kind is an error.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {

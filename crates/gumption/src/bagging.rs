@@ -6,7 +6,7 @@
 //! and on-line".
 
 use gumption_automl::{Choice, Decision, Member, Policy, Record};
-use gumption_core::{Error, Result, ensure};
+use gumption_core::{Error, Result, Run, ensure};
 use gumption_model::Encoder;
 use gumption_table::{Kind, Schema, Table};
 use serde::{Deserialize, Serialize};
@@ -49,7 +49,7 @@ impl PartSchema {
 
 /// The encoding that one part would choose for itself.
 pub fn fit_part_encoder(table: &Table, options: &LearnOptions) -> Result<Encoder> {
-    Ok(fit_encoder(table, options)?.0)
+    Ok(fit_encoder(table, None, options, &Run::default())?.0)
 }
 
 impl Model {
@@ -75,6 +75,7 @@ impl Model {
             let is_alike = part.encoder == bag.encoder && part.target == bag.target;
             ensure!(is_alike, Input, "models to be bagged must share their encoding and target");
             so_far += share;
+            bag.history = bag.history.zip(part.history).map(|(all, own)| all.joined(&own));
             let average = |mean: &mut f64, own: f64| *mean += share / so_far * (own - *mean);
             average(&mut bag.ensemble.sharpness, part.ensemble.sharpness);
             match (&mut bag.decision, part.decision) {

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 
 use gumption_automl::Validation;
-use gumption_core::{Error, Result, Run, ensure, words::counted};
+use gumption_core::{
+    Error, Result, Run, ensure,
+    words::{counted, excerpt},
+};
 use gumption_explain::{
-    Background, Contributions, Dependence, Explainer, GroupScores, Importance, Membership,
-    Question, Readout, RowExplanation, Scale, Shape,
+    Background, Cell, Contributions, Dependence, Explainer, GroupScores, Importance, Membership,
+    Question, Readout, RowExplanation, Scale, Shape, Telling, Word,
 };
 use gumption_model::{Matrix, Readability, Target, metrics::Truth};
 use serde::Serialize;
@@ -26,10 +29,13 @@ pub struct Explanation {
     pub target: Target,
     /// The rows that it was questioned on. If none, they were made up from each column's percentiles.
     pub rows: usize,
-    /// Every column, the most important first.
+    /// Every column, the most important first. Made-up rows have no text, so they leave it out.
     pub importances: Vec<Importance>,
     /// How the mean prediction follows some columns.
     pub dependence: Vec<Dependence>,
+    /// The words that speak most for each answer, if it reads text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<Telling>,
     /// Its errors by groups.
     pub by: Vec<GroupScores>,
     /// The model itself, if it can be read whole.
@@ -39,6 +45,11 @@ pub struct Explanation {
 }
 
 impl Explanation {
+    /// Whether its importances are worth showing, as that of a lone text is not.
+    pub fn ranks_columns(&self) -> bool {
+        self.importances.len() > 1 || (self.words.is_empty() && !self.importances.is_empty())
+    }
+
     /// What the importances mean.
     pub fn about_importances(&self) -> String {
         let unit =
@@ -49,6 +60,17 @@ impl Explanation {
             "made-up rows, drawn from each column's percentiles"
         };
         format!("How far {unit} moves, on average, when a column is shuffled among {rows}.")
+    }
+
+    /// What its words are, and a row of text for each answer's.
+    pub fn words_table(&self) -> (&'static str, Vec<Vec<String>>) {
+        let row = |own: &Telling| {
+            vec![own.answer.clone(), Word::labels(&own.words).collect::<Vec<_>>().join(", ")]
+        };
+        (
+            "The common words that, each alone, speak most for an answer; the strongest first.",
+            self.words.iter().map(row).collect(),
+        )
     }
 }
 
@@ -118,11 +140,14 @@ impl Model {
             sample.map(|sample| self.scores_by_groups(sample)).transpose()?.unwrap_or_default();
         let (x, y) =
             sample.map_or((background.rows(), &[][..]), |own| (&own.cases.x, &own.cases.y));
-        let importances = explainer.importances(
+        let words = explainer.telling_words(run)?;
+        let mut importances = explainer.importances(
             x,
             y,
             &run.within(run.remaining().map_or(std::time::Duration::MAX, |left| left.mul_f64(0.6))),
         )?;
+        let is_text = |name: &str| self.encoder().texts().any(|text| text.0 == name);
+        importances.retain(|own| sample.is_some() || !is_text(&own.column));
         if wanted.is_empty() {
             let leading =
                 importances.iter().take(USUAL_DEPENDENCES).filter(|own| own.importance > 0.0);
@@ -132,6 +157,7 @@ impl Model {
             target: self.target().clone(),
             rows: sample.map_or(0, Sample::rows),
             importances,
+            words,
             dependence: wanted
                 .into_iter()
                 .map_while(|column| explainer.dependences(x, column, run).ok())
@@ -196,14 +222,35 @@ impl Model {
             row as u128 + 1,
             counted(count, "row")
         );
+        let source = cases.or(self.0.cases.is_none().then_some(sample));
         let given = cases.map(|cases| &cases.cases).or(self.0.cases.as_ref());
         let (cases, itself) = given.map_or((&sample.cases, Some(row)), |cases| (cases, None));
         let (background, x) =
             (self.background(Some(&cases.x))?, sample.cases.x.slice(row..row + 1));
         let cases = Some(cases).filter(|cases| cases.x.rows() > usize::from(itself.is_some()));
-        Explainer::new(self.pipeline(), &background)
-            .remembering(&self.0.memo)
-            .row(&x, question, cases, itself, run)
+        let explainer = Explainer::new(self.pipeline(), &background).remembering(&self.0.memo);
+        let mut found = explainer.row(&x, question, cases, itself, run)?;
+        if !sample.texts.is_empty() {
+            let texts = Vec::from_iter(sample.texts.iter().map(|own| own.get(row)));
+            (found.words, found.without) = explainer.row_words(&x, &texts, run)?;
+        }
+        // Features keep too little of a text to show it.
+        let show = |cell: &mut Cell, column: &str, sample: &Sample, row: usize| {
+            let mut texts = self.encoder().texts().zip(&sample.texts);
+            if let Some((_, texts)) = texts.find(|own| own.0.0 == column) {
+                *cell = Cell::Label(excerpt(texts.get(row)));
+            }
+        };
+        found
+            .contributions
+            .iter_mut()
+            .for_each(|own| show(&mut own.value, &own.column, sample, row));
+        for (case, source) in found.cases.iter_mut().filter_map(|case| Some((case, source?))) {
+            case.cells
+                .iter_mut()
+                .for_each(|(column, cell)| show(cell, column, source, case.row - 1));
+        }
+        Ok(found)
     }
 
     /// What each of [`Model::columns`] adds to one output of every row: a class, or 0 for a value.

@@ -1,14 +1,16 @@
 //! The only place that opens paths: tables in, and outputs that appear whole or not at all.
 
 use std::{
-    fs::{self, File},
+    fs::{self, File, TryLockError},
     io::{self, BufWriter, Read, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use gumption_core::{Error, Result, Run, ensure};
+use gumption_media::{holds_text, read_documents};
 use gumption_model::file;
-use gumption_read::{Batch, Loaded, Note, ReadOptions, Source, Wanted};
+use gumption_read::{Batch, Loaded, Note, ReadOptions, Source, Topic, Wanted, documents};
 use same_file::Handle;
 use tempfile::{TempDir, TempPath};
 
@@ -41,7 +43,7 @@ pub(crate) fn is_same_file(first: &Path, second: &Path) -> bool {
     handle(first).is_some_and(|first| Some(first) == handle(second))
 }
 
-/// Whether a file is one of a folder's pictures or recordings.
+/// Whether a file is one of a folder's pictures, recordings or texts.
 fn is_item_of(path: &Path, folder: &Path) -> bool {
     let is_within = |own: &Path| {
         own.canonicalize()
@@ -52,8 +54,9 @@ fn is_item_of(path: &Path, folder: &Path) -> bool {
     // Either the file or a folder on the way to it may be a link.
     folder.is_dir()
         && path.is_file()
-        && gumption_media::could_be_item(path)
         && path.ancestors().any(is_within)
+        && (gumption_media::could_be_item(path)
+            || (path.extension().is_none_or(|own| own != "gum") && holds_text(folder)))
 }
 
 pub(crate) fn open(path: &Path) -> Result<Source<'static>> {
@@ -64,8 +67,22 @@ pub(crate) fn open(path: &Path) -> Result<Source<'static>> {
 }
 
 /// Reads a table in any format, on the current thread pool. The path `-` is standard input.
+///
+/// Mail, and a folder of texts or mail, become a table with a row for each.
 pub fn read_table(path: impl AsRef<Path>, options: &ReadOptions, run: &Run) -> Result<Loaded> {
-    gumption_read::read(open(path.as_ref())?, options, run)
+    let (path, mut all) = (path.as_ref(), Vec::new());
+    if !path.is_dir() {
+        return gumption_read::read(open(path)?, options, run);
+    }
+    let notes = read_documents(path, options, true, run, &mut |some| {
+        all.extend(some);
+        Ok(())
+    })?;
+    Ok(Loaded { table: documents::table(&all), notes: as_notes(notes) })
+}
+
+fn as_notes(notes: Vec<String>) -> Vec<Note> {
+    notes.into_iter().map(|note| Note::new(Topic::Skipped, note)).collect()
 }
 
 pub(crate) fn read_batches(
@@ -75,10 +92,35 @@ pub(crate) fn read_batches(
     run: &Run,
     each: &mut dyn FnMut(Batch) -> Result<()>,
 ) -> Result<Vec<Note>> {
-    gumption_read::read_batches(open(path)?, wanted, options, &mut |batch| {
-        run.check()?;
-        each(batch)
-    })
+    let mut each = |batch| run.check().and_then(|()| each(batch));
+    if !path.is_dir() {
+        return gumption_read::read_batches(open(path)?, wanted, options, &mut each);
+    }
+    let mut each = |some: Vec<_>| each(documents::batch(&some, wanted, &name_of(path))?);
+    read_documents(path, options, false, run, &mut each).map(as_notes)
+}
+
+/// The sole right, among those who ask for it, to replace a file. It ends with its process.
+#[derive(Debug)]
+pub struct Lock {
+    _held: Handle,
+}
+
+impl Lock {
+    /// Waits for its turn, unless the run ends first.
+    pub fn wait(path: &Path, run: &Run) -> Result<Self> {
+        let open = || Handle::from_path(path).map_err(|cause| cannot("read", path, &cause));
+        loop {
+            let held = open()?;
+            match held.as_file().try_lock() {
+                // The last holder may have put another file in its place since it was opened.
+                Ok(()) if held == open()? => return Ok(Self { _held: held }),
+                Err(TryLockError::Error(cause)) => return Err(cannot("lock", path, &cause)),
+                _ => std::thread::sleep(Duration::from_millis(5)),
+            }
+            run.check()?;
+        }
+    }
 }
 
 /// Reads a model file with `parse`.

@@ -5,7 +5,10 @@ use std::path::Path;
 use gumption_automl::{Progress, Validation, search};
 use gumption_core::{Error, Result, Run, Threads, ensure};
 use gumption_model::Matrix;
-use gumption_read::{Loaded, ReadOptions, Wanted};
+use gumption_read::{
+    Loaded, ReadOptions, Wanted,
+    documents::{CLASS, FILE},
+};
 use gumption_table::{Kind, Table};
 
 use crate::{
@@ -44,7 +47,7 @@ pub fn learn(table: Table, options: &LearnOptions) -> Result<Learned> {
 
 /// As [`learn`], with the reading of `data` and of any `test` file inside the budget.
 ///
-/// The path `-` is standard input.
+/// The path `-` is standard input. A folder of texts or mail needs no target: its folders are the classes.
 pub fn learn_file(
     data: &Path,
     test: Option<&Path>,
@@ -53,6 +56,10 @@ pub fn learn_file(
     progress: &(dyn Fn(&Progress) + Sync),
 ) -> Result<Learned> {
     let (run, threads) = (options.start(), Threads::new(options.threads)?);
+    let options = &match data.is_dir() {
+        true => for_folder(options),
+        false => options.clone(),
+    };
     ensure!(
         test.is_none() || options.holdout.is_none(),
         Usage,
@@ -67,8 +74,16 @@ pub fn learn_file(
         let kinds = kinds_for(options.group.as_ref(), options.order_by.as_ref(), &reading.kinds);
         let reading = ReadOptions { kinds, unused: options.ignore.clone(), ..reading.clone() };
         let Loaded { table, notes } = read_table(data, &reading, &run)?;
+        ensure!(
+            !data.is_dir()
+                || table.column(CLASS).is_some_and(|own| own.values.to_levels().names.len() > 1),
+            Input,
+            "{} has fewer than two classes\nhelp: put the texts or mail in a folder for each class",
+            name_of(data)
+        );
         let mut problem =
             Problem::new(table, options, &run).map_err(|cause| placed(data, cause))?;
+        problem.set_aside.retain(|aside| !data.is_dir() || aside.column != FILE);
         problem.schema.missing.clone_from(&reading.missing);
         problem.schema.not_missing.clone_from(&reading.not_missing);
         problem.notes.splice(..0, notes.iter().map(ToString::to_string));
@@ -78,6 +93,16 @@ pub fn learn_file(
         Ok(problem)
     })?;
     solve(problem, &threads, &run, progress)
+}
+
+/// The name of a file tells where it was found, and never what it is.
+fn for_folder(options: &LearnOptions) -> LearnOptions {
+    let target = if options.target.is_empty() { CLASS } else { &options.target }.into();
+    LearnOptions {
+        target,
+        ignore: [&options.ignore[..], &[FILE.into()]].concat(),
+        ..options.clone()
+    }
 }
 
 /// The kinds to impose when reading a table to learn from: those `given`, and a category for the group.
@@ -107,6 +132,7 @@ fn read_test(
         keep: &[],
         target: None,
         parses_target: false,
+        label: Some(&problem.target.column),
     };
     let read = |reading: &ReadOptions| {
         let mut tables = Vec::new();

@@ -20,6 +20,7 @@
 
 mod any;
 mod bagging;
+mod chat;
 mod concept;
 mod costs;
 mod describe;
@@ -36,20 +37,22 @@ mod problem;
 mod report;
 mod sample;
 mod single;
+mod suspects;
 mod update;
 mod warnings;
 
-pub use any::AnyModel;
+pub use any::{AnyModel, is_model};
 pub use bagging::{PartSchema, fit_part_encoder};
+pub use chat::{Answer, Chat, ChatScore, Pairs, Reply};
 pub use concept::{Boundaries, Concept, ConceptOptions, Requirements, concept, read_hierarchy};
 pub use costs::{Costs, Outcomes};
 pub use describe::{ColumnSummary, Description, describe};
 pub use evaluate::{Evaluation, Score};
 pub use explain::Explanation;
-pub use files::{Output, OutputFolder, read_table};
+pub use files::{Lock, Output, OutputFolder, read_table};
 pub use gumption_automl::{
-    Choice, Decision, Ending, Entry, Fitted, Policy, Progress, Reach, Recipe, Record, Setting,
-    Skipped, Validation,
+    CapCheck, Choice, Decision, Ending, Entry, Fitted, Policy, Progress, Reach, Recipe, Record,
+    Setting, Skipped, Validation,
 };
 pub use gumption_core::{Cancel, Error, Result, Run, Threads};
 pub use gumption_deep::{
@@ -58,15 +61,17 @@ pub use gumption_deep::{
 };
 pub use gumption_explain::{
     Case, Cell, Change, Contribution, Contributions, Counterfactual, Dependence, GroupScores,
-    Importance, Membership, Method, Question, Readout, RowExplanation, Scale, Shape,
+    Importance, Membership, Method, Question, Readout, RowExplanation, Scale, Shape, Telling,
+    Without, Word,
 };
 pub use gumption_export::ExportFormat;
 pub use gumption_media::{
     Collection, Content, Layout, MediaOptions, PictureLayout, Pictures, RecordingLayout,
-    Recordings, is_media, png, read_collection,
+    Recordings, holds_text, is_media, png, read_collection,
 };
 pub use gumption_model::{
     Encoder, Matrix, Readability, Surprises, Target, Task, TaskKind, metrics::Metric,
+    terms::Criterion,
 };
 pub use gumption_neural::{self as nn, Device};
 pub use gumption_read::{Format, Loaded, Note, ReadOptions};
@@ -86,6 +91,8 @@ pub use problem::Problem;
 pub use report::{Report, SetAside};
 pub use sample::Sample;
 pub use single::{Answers, Dial, Single};
+pub use suspects::Suspect;
+pub use update::{Drift, NewWords, Update, Updated};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]

@@ -15,6 +15,7 @@ use crate::{
     ExportOptions,
     files::{load, read_batches, save},
     single::{schema_of_numbers, with_target},
+    update::History,
 };
 
 /// A model, as learned or loaded. Prediction uses the current thread pool; see [`crate::Threads`].
@@ -48,6 +49,8 @@ pub(crate) struct Content {
     /// Training rows, only if the user asked that some be kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cases: Option<Cases>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
 }
 
 impl Content {
@@ -74,6 +77,7 @@ impl Content {
             errors,
             background,
             cases,
+            history: None,
         }
     }
 }
@@ -262,7 +266,14 @@ impl Model {
     ) -> Result<Remarks> {
         let (columns, target) = (&self.columns(), Some(self.target().column.as_str()));
         let mut remarks = Remarks::default();
-        let wanted = Wanted { schema: self.schema(), columns, keep, target, parses_target: false };
+        let wanted = Wanted {
+            schema: self.schema(),
+            columns,
+            keep,
+            target,
+            parses_target: false,
+            label: target,
+        };
         let notes = read_batches(path, &wanted, reading, run, &mut |batch| {
             let predictions = self.predict(&batch.table)?;
             remarks.count(&predictions.unseen);
@@ -291,6 +302,7 @@ impl Model {
         errors.validate()?;
         background.iter().try_for_each(|own| own.validate(encoder.width()))?;
         cases.iter().try_for_each(|own| own.validate(&signature))?;
+        content.history.iter().try_for_each(|own| own.validate(target.task()))?;
         Ok(Self(content))
     }
 

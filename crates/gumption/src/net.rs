@@ -247,7 +247,8 @@ impl NetModel {
             self.schema.as_ref().ok_or_else(|| file::damaged("it has no schema"))?,
             &self.network.columns(),
         );
-        let wanted = Wanted { schema, columns, keep, target: None, parses_target: false };
+        let wanted =
+            Wanted { schema, columns, keep, target: None, label: None, parses_target: false };
         let notes = read_batches(path, &wanted, &options.reading, run, &mut |batch| {
             each(Items::Rows(batch.table), batch.kept)
         })?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use gumption_automl::{Choice, Record, Setting};
 use gumption_core::{Cancel, Run};
-use gumption_model::{TaskKind, metrics::Metric};
+use gumption_model::{TaskKind, metrics::Metric, terms::Criterion};
 
 use crate::{Costs, Device, ExportFormat};
 
@@ -34,6 +34,14 @@ pub struct LearnOptions {
     pub choice: Choice,
     /// Keep to learners that this format can carry.
     pub exportable: Option<ExportFormat>,
+    /// Keep to learners that [`crate::Update`] can teach, and leave room for new words.
+    pub updatable: bool,
+    /// Give every learner only this many terms of text.
+    pub terms: Option<usize>,
+    /// What those terms are ranked by.
+    pub select_by: Option<Criterion>,
+    /// List up to this many rows whose targets look wrong.
+    pub mislabelled: usize,
     /// Flag the positive class only so often that, with 95% confidence, under this share of the
     /// other class is flagged.
     pub max_false_positive_rate: Option<f64>,

@@ -1,26 +1,31 @@
 //! A table made ready to learn from: its roles assigned, its rows chosen, its columns encoded.
 
+mod columns;
 mod finish;
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use gumption_automl::{Planner, Policy, Request};
 use gumption_core::{Error, Result, Run, ensure};
 use gumption_explain::{Background, Cases};
 use gumption_model::{
-    Dataset, Encoder, Signature, Target, Task, TaskKind, folds::Structure, metrics::Metric,
+    Dataset, Encoder, Signature, Target, Task, TaskKind, folds::Structure, metrics::Metric, pick,
 };
 use gumption_read::column_not_found;
 use gumption_table::{Column, ColumnSchema, Kind, Levels, Schema, Table};
 
 use crate::{
-    Description, Direction, ExportFormat, LearnOptions, SetAside, describe, warnings::warnings,
+    Description, ExportFormat, LearnOptions, SetAside, describe, suspects::Places,
+    warnings::warnings,
 };
+pub(crate) use columns::{directions, fit_encoder};
 
 /// The most time that is set aside for a report.
 const PAGE_TIME: Duration = Duration::from_secs(4);
 /// DuckDB takes some seconds to plan a query with this many leaves and cells.
 const MOST_SQL_PARTS: usize = 24_000;
+/// Self-training takes up to so many rows, or as many as have a target.
+const MOST_UNLABELLED: usize = 50_000;
 
 /// What [`crate::learn`] does before and after the search, for those who run the trials themselves.
 #[derive(Debug)]
@@ -37,7 +42,8 @@ pub struct Problem {
     /// Rows that take no part in the search.
     pub(crate) test: Vec<Table>,
     rows_without_target: usize,
-    set_aside: Vec<SetAside>,
+    pub(crate) set_aside: Vec<SetAside>,
+    places: Option<Places>,
     pub(crate) notes: Vec<String>,
     warnings: Vec<String>,
 }
@@ -102,8 +108,12 @@ fn group_numbers(levels: &Levels) -> Vec<u32> {
     levels.codes.iter().map(number).collect()
 }
 
-fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| values[row as usize]).collect()
+/// An even sample of the rows that have no class.
+fn unlabelled_rows(table: &Table, y: &[f64], target: &Target) -> Option<Table> {
+    let rows = Vec::from_iter((0..y.len() as u32).filter(|&row| y[row as usize].is_nan()));
+    let stride = rows.len().div_ceil(MOST_UNLABELLED.max(y.len() - rows.len()));
+    (stride > 0 && target.task() != Task::Regression)
+        .then(|| table.select(&Vec::from_iter(rows.into_iter().step_by(stride))))
 }
 
 impl Problem {
@@ -125,7 +135,9 @@ impl Problem {
         options: &LearnOptions,
         run: &Run,
     ) -> Result<Self> {
+        let table = columns::with_short_texts(table, options)?;
         let y = target.encode(find(&table, &options.target)?)?;
+        let unlabelled = unlabelled_rows(&table, &y, &target);
         let labelled: Vec<u32> =
             (0..table.rows() as u32).filter(|&row| !y[row as usize].is_nan()).collect();
         if target.task() == Task::Regression {
@@ -174,17 +186,24 @@ impl Problem {
         let table =
             if rows.len() == table.rows() { table } else { table.select(&pick(&labelled, &rows)) };
 
-        let (encoder, set_aside) = fit_encoder(&table, options)?;
+        let (encoder, set_aside) = fit_encoder(&table, unlabelled.as_ref(), options, run)?;
         let encoder = shared.unwrap_or(encoder);
-        run.check()?;
         let signature = Signature { features: encoder.features(), task: target.task() };
-        let mut data = Dataset::new(encoder.encode(&table)?.0, pick(&y, &rows), signature)?;
+        let mut data =
+            Dataset::new(encoder.encode_within(&table, run)?.0, pick(&y, &rows), signature)?;
         if let Some(weights) = weights {
             data = data.weighted(pick(&weights, &rows))?;
         }
         data.groups = groups.map(|groups| pick(&groups, &rows));
         data.times = times.map(|times| pick(&times, &rows));
         data.monotone = directions(&schema, &encoder, &target, &options.monotone)?;
+        data.terms = encoder.terms();
+        if let Some(unlabelled) = &unlabelled {
+            data.unlabelled = Some(encoder.encode_within(unlabelled, run)?.0);
+            // The vocabulary has already counted its terms over more rows than a fit sees.
+            data.terms.iter_mut().for_each(|terms| terms.fewest_rows = 1);
+        }
+        let places = (options.mislabelled > 0).then(|| Places::of(&table, pick(&labelled, &rows)));
         let warnings = warnings(&table, &encoder, &target, &data, run);
         let background = Background::of(&data.x, &encoder);
         let cases = (options.keep_cases > 0)
@@ -204,6 +223,7 @@ impl Problem {
             test,
             rows_without_target,
             set_aside,
+            places,
             notes,
             warnings,
         })
@@ -235,6 +255,7 @@ impl Problem {
     pub fn planner(&self, threads: usize, run: &Run) -> Result<Planner> {
         let LearnOptions { learners, settings, folds, trials, replay, .. } = self.options.clone();
         let (metric, positive) = (self.metric(), self.target.positive);
+        ensure!(self.options.terms != Some(0), Usage, "--terms must be 1 or more");
         let rows_to_predict = self.test.iter().map(Table::rows).sum();
         let for_sql =
             (self.options.exportable == Some(ExportFormat::Sql)).then_some(MOST_SQL_PARTS);
@@ -243,7 +264,12 @@ impl Problem {
             positive,
             choice: replay.as_ref().map_or(self.options.choice, |record| record.choice),
             policy: self.policy.clone(),
-            needs_form: self.options.exportable.is_some(),
+            needs_form: replay
+                .as_ref()
+                .map_or(self.options.exportable.is_some(), |record| record.needs_form),
+            updatable: replay.as_ref().map_or(self.options.updatable, |record| record.updatable),
+            terms_by: self.options.select_by,
+            most_terms: self.options.terms,
             most_parts: replay.as_ref().map_or(for_sql, |record| record.most_parts),
             learners,
             settings,
@@ -285,73 +311,4 @@ pub(crate) fn policy(options: &LearnOptions, target: &Target) -> Result<Policy> 
             options.replay.as_ref().map(|record| record.policy.clone()).unwrap_or_default()
         }
     })
-}
-
-/// Encodes every column that has no other role.
-pub(crate) fn fit_encoder(
-    table: &Table,
-    options: &LearnOptions,
-) -> Result<(Encoder, Vec<SetAside>)> {
-    let roles = [(&options.weight, "the weight"), (&options.group, "the group")];
-    let roles = roles.into_iter().filter_map(|(name, role)| Some((name.as_ref()?, role)));
-    let mut set_aside: Vec<_> =
-        roles.chain(options.ignore.iter().map(|name| (name, "ignored"))).collect();
-    for name in set_aside.iter().map(|column| column.0).chain(&options.order_by) {
-        find(table, name)?;
-        ensure!(
-            *name != options.target,
-            Usage,
-            "`{name}` is the target, and cannot have another role"
-        );
-    }
-    let mut taken = HashSet::from([&options.target]);
-    set_aside.retain(|column| taken.insert(column.0));
-    let free: Vec<&Column> =
-        table.columns().iter().filter(|column| !taken.contains(&column.name)).collect();
-    let (encoder, unusable) = Encoder::fit(&free);
-    let set_aside =
-        set_aside.into_iter().map(|(name, reason)| (name.clone(), reason)).chain(unusable);
-    let set_aside: Vec<SetAside> =
-        set_aside.map(|(column, reason)| SetAside { column, reason }).collect();
-    if encoder.sources().next().is_none() {
-        let reasons = set_aside
-            .iter()
-            .take(10)
-            .map(|aside| format!("\n  `{}` is {}", aside.column, aside.reason));
-        return Err(Error::Input(format!(
-            "there is no column to learn from{}\nhelp: --kind COLUMN=category or COLUMN=number puts a column to use",
-            reasons.collect::<String>()
-        )));
-    }
-    Ok((encoder, set_aside))
-}
-
-/// The direction that each feature must keep.
-pub(crate) fn directions(
-    schema: &Schema,
-    encoder: &Encoder,
-    target: &Target,
-    monotone: &[(String, Direction)],
-) -> Result<Vec<i8>> {
-    let mut directions = Vec::new();
-    for (name, direction) in monotone {
-        ensure!(
-            target.task().scores() == 1,
-            Usage,
-            "--monotone needs a number or two classes to predict\nhelp: if the target is a quantity, add --task regression"
-        );
-        let is_ordered = matches!(find_in(schema, name)?.kind, Kind::Number | Kind::Boolean);
-        let feature = encoder.sources().position(|source| source == name).filter(|_| is_ordered);
-        let unsuited = || {
-            Error::Usage(format!(
-                "--monotone needs a number column that the model uses; `{name}` is not one"
-            ))
-        };
-        // Learners constrain the second class's probability.
-        let is_reversed = target.positive_class().is_some() && target.positive == 0;
-        directions.resize(encoder.sources().count(), 0);
-        directions[feature.ok_or_else(unsuited)?] =
-            if (*direction == Direction::Up) != is_reversed { 1 } else { -1 };
-    }
-    Ok(directions)
 }

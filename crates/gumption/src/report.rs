@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use gumption_automl::{Decision, Ending, Entry, Policy, Skipped};
-use gumption_core::words::{figure, interval, percent, size};
+use gumption_core::words::{counted, figure, interval, percent, size};
 use gumption_explain::Readout;
 use gumption_model::metrics::Metric;
 use serde::Serialize;
 
-use crate::{Evaluation, Outcomes};
+use crate::{Evaluation, Outcomes, Suspect};
 
 /// A column that the model does not use.
 #[derive(Debug, Clone, Serialize)]
@@ -43,7 +43,7 @@ pub struct Report {
     pub items: Option<String>,
     /// The rows that the search used.
     pub rows: usize,
-    /// The rows set aside because they have no target.
+    /// The rows that have no target.
     pub rows_without_target: usize,
     /// The rows on which scores were taken.
     pub validation_rows: usize,
@@ -67,6 +67,9 @@ pub struct Report {
     /// The model itself, if it can be read whole.
     #[serde(rename = "readout")]
     pub model: Option<Readout>,
+    /// The rows whose targets look most wrong, if they were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mislabelled: Vec<Suspect>,
     /// Why the search ended.
     pub ending: Ending,
     /// How the data was read.
@@ -157,6 +160,19 @@ impl Report {
         Some(format!(
             "The model is {name}. It gives up {lost} of {metric} against the ensemble's {best}{share}."
         ))
+    }
+
+    /// What came of learning from the rows that have no target, if that was tried.
+    pub fn self_training(&self) -> Option<String> {
+        let tried = Vec::from_iter(self.leaderboard.iter().filter(|entry| entry.aids.self_trained));
+        let (share, rows) = (
+            tried.iter().map(|entry| entry.weight).sum(),
+            counted(self.rows_without_target, "row"),
+        );
+        (!tried.is_empty()).then(|| match share > 0.0 {
+            true => format!("Self-training on the {rows} with no target helped in validation, and makes {} of the model.", percent(share)),
+            false => format!("Self-training on the {rows} with no target did not help in validation, and is not used."),
+        })
     }
 
     /// How it chooses a class, unless that is simply the likeliest.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use gumption_core::{Result, Run, check_memory, ensure};
 use gumption_explain::{Cases, Membership};
-use gumption_model::Matrix;
-use gumption_read::{ReadOptions, Wanted, read_batches};
-use gumption_table::{ColumnSchema, Kind, Table, Values, written_date};
+use gumption_model::{Matrix, texts_of};
+use gumption_read::{ReadOptions, Wanted};
+use gumption_table::{ColumnSchema, Kind, Strings, Table, Values, written_date};
 
-use crate::{Model, Remarks, files::open, problem::find};
+use crate::{Model, Remarks, files::read_batches, problem::find};
 
 /// Encoded rows.
 #[derive(Debug, Clone)]
@@ -16,6 +16,8 @@ pub struct Sample {
     /// Their features; and their targets, which are NaN where they are not known.
     pub(crate) cases: Cases,
     pub(crate) by: Vec<(String, Membership)>,
+    /// Their cells in each column of text, unless they came as features.
+    pub(crate) texts: Vec<Strings>,
     /// How they were read, and their unseen labels.
     pub remarks: Remarks,
 }
@@ -36,7 +38,7 @@ impl Sample {
         ensure!(y.iter().all(is_valid), Input, "a target is not the index of a class");
         y.resize(rows, f64::NAN);
         let cases = Cases { x, y, rows: (0..rows as u32).collect() };
-        Ok(Self { cases, by: Vec::new(), remarks: Remarks::default() })
+        Ok(Self { cases, by: Vec::new(), texts: Vec::new(), remarks: Remarks::default() })
     }
 
     /// The number of rows.
@@ -75,6 +77,10 @@ impl Sample {
         y.extend(target.transpose()?.unwrap_or_default());
         y.resize(all.rows(), f64::NAN);
         rows.extend(rows.len() as u32..all.rows() as u32);
+        self.texts.resize(model.encoder().texts().count(), Strings::default());
+        for (all, (name, ..)) in self.texts.iter_mut().zip(model.encoder().texts()) {
+            texts_of(find(table, name)?).iter().for_each(|cell| all.push(cell));
+        }
         for (at, name) in by.iter().enumerate() {
             let column = find(table, name)?;
             if at == self.by.len() {
@@ -159,12 +165,16 @@ impl Model {
             }
             columns.extend(columns.iter().all(|own| own != name).then(|| name.into()));
         }
-        let target = (!columns.contains(target)).then_some(&**target);
-        let wanted =
-            Wanted { schema: &schema, columns: &columns, keep: &[], target, parses_target: true };
-        let notes = read_batches(open(path)?, &wanted, reading, &mut |batch| {
-            run.check().and_then(|()| each(&batch.table))
-        })?;
+        let (label, target) = (Some(&**target), (!columns.contains(target)).then_some(&**target));
+        let wanted = Wanted {
+            schema: &schema,
+            columns: &columns,
+            keep: &[],
+            target,
+            parses_target: true,
+            label,
+        };
+        let notes = read_batches(path, &wanted, reading, run, &mut |batch| each(&batch.table))?;
         Ok(notes.iter().map(ToString::to_string).collect())
     }
 }

@@ -10,7 +10,7 @@ use gumption_model::{
 use gumption_table::{ColumnSchema, Kind, Schema, Table};
 use serde::Deserialize;
 
-use crate::{Direction, Model, SetAside, model::Content, problem::directions};
+use crate::{Direction, Model, SetAside, model::Content, problem::directions, update::History};
 
 /// How the learner's dial (see [`gumption_model::Fit`]) is set.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
@@ -130,6 +130,7 @@ impl Single {
         Ok(Model(Content {
             recipe: serde_json::to_string(recipe).unwrap_or_default(),
             background,
+            history: Some(History::of(&data)),
             ..Content::new(schema, encoder, target, Ensemble { task, members, sharpness: 1.0 })
         }))
     }

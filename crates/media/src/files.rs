@@ -11,7 +11,7 @@ use flate2::bufread::MultiGzDecoder;
 use gumption_core::{Error, Result, Run};
 use rayon::prelude::*;
 
-use crate::{Layout, idx};
+use crate::{Layout, holds_text, idx};
 
 /// About how many bytes of items are decoded at a time.
 pub(crate) const BATCH_BYTES: usize = 1 << 25;
@@ -83,12 +83,12 @@ impl Item {
     }
 }
 
-/// Whether a path is a folder, or by its first bytes a PNG, JPEG, WAV or IDX file.
+/// Whether a path is a folder that is not of texts, or by its first bytes a PNG, JPEG, WAV or IDX file.
 ///
 /// Nothing is read from standard input (`-`) or a pipe, which are never media.
 pub fn is_media(path: &Path) -> bool {
     let is_known = |head: &[u8]| Sort::of_head(head).is_some() || idx::is_idx(head);
-    path != Path::new("-") && (path.is_dir() || is_known(&head(path)))
+    path != Path::new("-") && ((path.is_dir() && !holds_text(path)) || is_known(&head(path)))
 }
 
 /// The first bytes of a regular file, or of a gzipped IDX file once unpacked; else none.

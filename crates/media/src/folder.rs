@@ -44,8 +44,8 @@ pub(crate) fn list(folder: &Path, run: &Run, notes: &mut Notes) -> Result<(Sort,
     if items.is_empty() {
         let only = census(&others).map_or(String::new(), |census| format!(", only {census}"));
         return Err(Error::Input(format!(
-            "{} holds no pictures or recordings{only}\n\
-             help: put PNG, JPEG, WAV or CSV files in a folder for each class",
+            "{} holds no pictures, recordings or texts{only}\n\
+             help: put PNG, JPEG, WAV, CSV, text or mail files in a folder for each class",
             folder.display()
         )));
     }
@@ -55,7 +55,7 @@ pub(crate) fn list(folder: &Path, run: &Run, notes: &mut Notes) -> Result<(Sort,
     Ok((sort, items))
 }
 
-fn walk(folder: &Path, run: &Run, notes: &mut Notes) -> Result<Vec<Item>> {
+pub(crate) fn walk(folder: &Path, run: &Run, notes: &mut Notes) -> Result<Vec<Item>> {
     let root = folder.canonicalize().map_err(|cause| unreadable(folder, cause))?;
     let (mut files, mut circular, mut followed) = (Vec::new(), Vec::new(), HashSet::new());
     let walker = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
@@ -102,7 +102,13 @@ fn leads_back(entry: &DirEntry, root: &Path, followed: &mut HashSet<PathBuf>) ->
 
 fn is_litter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || LITTER.iter().any(|litter| name.eq_ignore_ascii_case(litter))
+    // A Maildir keeps its other folders under names such as `.Junk`.
+    (name.starts_with('.') && !is_maildir(path))
+        || LITTER.iter().any(|litter| name.eq_ignore_ascii_case(litter))
+}
+
+pub(crate) fn is_maildir(folder: &Path) -> bool {
+    ["cur", "new"].iter().all(|tray| folder.join(tray).is_dir())
 }
 
 fn item(path: &Path, folder: &Path, bytes: u64) -> Item {

@@ -32,6 +32,7 @@ mod read;
 mod resample;
 mod riff;
 mod series;
+mod texts;
 mod wave;
 
 pub use content::{
@@ -41,3 +42,4 @@ pub use files::{could_be_item, is_media};
 pub use long::{Roles, from_long_table};
 pub use pixels::png;
 pub use read::{MediaOptions, read_collection, read_in_batches};
+pub use texts::{holds_text, read_documents};

@@ -9,7 +9,10 @@ use std::{
 use gumption_core::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::{Matrix, Survey};
+use crate::{
+    Matrix, Survey,
+    terms::{FEW_TERMS, Terms},
+};
 
 /// What is predicted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,8 +72,12 @@ pub struct Signature {
 pub struct Shape {
     /// Training rows.
     pub rows: usize,
-    /// Columns.
+    /// Columns, with only as many terms of text as most learners get.
     pub features: usize,
+    /// All the terms of text.
+    pub terms: usize,
+    /// How many of them a row has.
+    pub terms_a_row: f64,
     /// How many columns are not zero in nearly every row of a sparse table; all of a dense one's.
     pub common_features: usize,
     /// How many columns are categories.
@@ -87,7 +94,19 @@ pub struct Shape {
     pub seconds: f64,
 }
 
+impl Shape {
+    /// The columns that do not come from text.
+    pub fn ordinary(&self) -> usize {
+        self.features - self.terms.min(FEW_TERMS)
+    }
+}
+
 type Cache = HashMap<(TypeId, u64), Arc<dyn Any + Send + Sync>>;
+
+/// The values at some rows.
+pub fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| values[row as usize]).collect()
+}
 
 /// Everything there is to learn from.
 #[derive(Debug)]
@@ -107,6 +126,10 @@ pub struct Dataset<'a> {
     /// For each feature, 1 if predictions must not fall as it rises, -1 if they must not rise,
     /// else 0. Empty if there is no constraint.
     pub monotone: Vec<i8>,
+    /// The features that come from text.
+    pub terms: Vec<Terms>,
+    /// The features of rows whose target is not known.
+    pub unlabelled: Option<Matrix<'a>>,
     cache: Mutex<Cache>,
 }
 
@@ -127,8 +150,30 @@ impl<'a> Dataset<'a> {
         };
         let bad = y.iter().position(|y| !is_valid(y));
         ensure!(bad.is_none(), Input, "the target in row {} is not valid", bad.unwrap_or(0) + 1);
-        let (weights, groups, times, monotone, cache) = Default::default();
-        Ok(Self { x, y, signature, weights, groups, times, monotone, cache })
+        let (weights, groups, times, monotone, terms, unlabelled, cache) = Default::default();
+        Ok(Self { x, y, signature, weights, groups, times, monotone, terms, unlabelled, cache })
+    }
+
+    /// Some of these rows, in the order given, with other features.
+    pub fn reshaped<'b>(
+        &self,
+        x: Matrix<'b>,
+        signature: Signature,
+        rows: &[u32],
+    ) -> Result<Dataset<'b>> {
+        Ok(Dataset {
+            weights: self.weights.as_ref().map(|all| pick(all, rows)),
+            groups: self.groups.as_ref().map(|all| pick(all, rows)),
+            times: self.times.as_ref().map(|all| pick(all, rows)),
+            monotone: self.monotone.clone(),
+            terms: self.terms.clone(),
+            ..Dataset::new(x, pick(&self.y, rows), signature)?
+        })
+    }
+
+    /// The number of features that do not come from text. They come first.
+    pub fn ordinary(&self) -> usize {
+        self.terms.first().map_or(self.x.columns(), |terms| terms.features.start)
     }
 
     /// The same data with a weight for each row.
@@ -184,8 +229,10 @@ impl<'a> Dataset<'a> {
     /// The size of a fit on `rows` of these rows that may take `seconds`.
     pub fn shape(&self, rows: usize, seconds: f64) -> Shape {
         let common = self.rows().min(10);
-        let common_features = self.stored_cells().iter().filter(|&&cells| cells >= common).count();
-        Shape { rows, seconds, common_features, ..self.outline() }
+        let (stored, outline) = (self.stored_cells(), self.outline());
+        let common = stored[..self.ordinary()].iter().filter(|&&cells| cells >= common).count();
+        let common_features = common + outline.features - self.ordinary();
+        Shape { rows, seconds, common_features, ..outline }
     }
 
     /// What sorts of cell there are.
@@ -195,7 +242,16 @@ impl<'a> Dataset<'a> {
 
     /// The size of an unhurried fit on every row, taking every column to be common.
     pub fn outline(&self) -> Shape {
-        let (rows, features, cells) = (self.rows(), self.x.columns(), self.survey());
+        /// The share of rows that have a term which was worth choosing.
+        const CHOSEN_DENSITY: f64 = 0.06;
+        let (rows, cells, terms) = (self.rows(), self.survey(), self.x.columns() - self.ordinary());
+        let features = self.ordinary() + terms.min(FEW_TERMS);
+        let term_cells: usize = match terms {
+            0 => 0,
+            _ => self.stored_cells()[self.ordinary()..].iter().sum(),
+        };
+        let chosen_cells = CHOSEN_DENSITY * (rows * terms.min(FEW_TERMS)) as f64;
+        let nonzero = cells.nonzero.saturating_sub(term_cells) as f64 + chosen_cells;
         let levels = self.signature.features.iter().filter_map(|feature| match feature {
             Feature::Category(levels) => Some(*levels as usize),
             Feature::Number => None,
@@ -203,10 +259,12 @@ impl<'a> Dataset<'a> {
         Shape {
             rows,
             features,
+            terms,
+            terms_a_row: term_cells as f64 / rows as f64,
             common_features: features,
             categories: levels.clone().count(),
             levels: levels.sum(),
-            density: cells.nonzero as f64 / (rows as f64 * features.max(1) as f64),
+            density: nonzero / (rows as f64 * features.max(1) as f64),
             has_negatives: cells.any_negative,
             task: self.task(),
             seconds: f64::INFINITY,
@@ -289,5 +347,10 @@ impl<'a> Fold<'a> {
     /// A fit on `train`, measured on `validation`.
     pub fn new(data: &'a Dataset<'a>, train: &'a [u32], validation: &'a [u32]) -> Self {
         Self { data, train, validation, step_limit: None }
+    }
+
+    /// The weight of its training rows together.
+    pub fn weight(&self) -> f64 {
+        self.train.iter().map(|&row| self.data.weight(row)).sum()
     }
 }

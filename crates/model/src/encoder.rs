@@ -5,23 +5,29 @@
 mod inputs;
 mod merge;
 mod plain;
+mod stored;
+mod text;
 mod words;
 
 use std::{
     borrow::Cow,
     collections::{HashMap, HashSet},
     ops::Range,
+    sync::OnceLock,
 };
 
-use gumption_core::{Error, Result, check_memory};
-use gumption_table::{Column, Kind, Levels, Table, Values, truth};
+use gumption_core::{Error, Result, Run, check_memory};
+use gumption_table::{Column, Kind, Levels, Strings, Table, Values, truth};
 use jiff::{Timestamp, tz::Offset};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Feature, Matrix, file::intact};
+use crate::{Feature, Matrix, file::intact, terms::Terms};
 use inputs::Inputs;
+pub use text::{Text, TextUse, texts_of};
 
+const FREE_TEXT: &str = "free text";
+const MOST_FEATURES: usize = 1 << 28;
 const SECONDS_A_DAY: f64 = 86_400.0;
 /// Rows transposed at a time, so that they stay in the cache.
 const BLOCK_ROWS: usize = 512;
@@ -95,6 +101,18 @@ pub enum Encoding {
     Required,
     /// The index of one of this many levels, as it is.
     Code(u32),
+    /// The weight in a text of this word or pair.
+    #[serde(skip)]
+    Word(String),
+    /// The weight in a text of this run of characters.
+    #[serde(skip)]
+    Piece(String),
+    /// The weight in a text of the unknown words that have this hash.
+    #[serde(skip)]
+    Hashed(u32),
+    /// One if a text has this word or pair, else zero.
+    #[serde(skip)]
+    Has(String),
 }
 
 /// Where one feature comes from.
@@ -107,10 +125,19 @@ pub struct Input {
 }
 
 /// How each feature is made from a named column.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Debug, Clone, Default)]
 pub struct Encoder {
     inputs: Inputs,
+    /// Each column of text. Their features follow those of `inputs`.
+    texts: Vec<(String, Text)>,
+    /// An input for every feature, terms included, which few callers need.
+    listed: OnceLock<Vec<Input>>,
+}
+
+impl PartialEq for Encoder {
+    fn eq(&self, other: &Self) -> bool {
+        self.inputs == other.inputs && self.texts == other.texts
+    }
 }
 
 /// Cells of one column with labels that training never saw. They are treated as missing.
@@ -132,19 +159,75 @@ struct Cells<'a> {
 }
 
 impl Encoder {
+    fn of(inputs: impl Into<Inputs>) -> Self {
+        Self { inputs: inputs.into(), ..Self::default() }
+    }
+
     /// Encodes whichever of the columns can be learned from; for the others, says why not.
     pub fn fit(columns: &[&Column]) -> (Self, Vec<(String, &'static str)>) {
-        let (mut inputs, mut set_aside) = (Vec::new(), Vec::new());
+        Self::fit_with(columns, TextUse::default(), &Run::default())
+    }
+
+    /// As [`Encoder::fit`], with a say in what becomes of text. Of no use once the run is over.
+    pub fn fit_with(
+        columns: &[&Column],
+        text: TextUse,
+        run: &Run,
+    ) -> (Self, Vec<(String, &'static str)>) {
+        let (mut inputs, mut texts, mut set_aside) = (Vec::new(), Vec::new(), Vec::new());
         let encodings: Vec<_> = columns.par_iter().map(|column| encodings_of(column)).collect();
-        for (column, encodings) in columns.iter().map(|column| &column.name).zip(encodings) {
+        let is_alone = encodings.iter().all(Result::is_err);
+        for (own, encodings) in columns.iter().zip(encodings) {
+            let column = own.name.clone();
             match encodings {
                 Ok(all) => inputs.extend(
                     all.into_iter().map(|encoding| Input { column: column.clone(), encoding }),
                 ),
-                Err(reason) => set_aside.push((column.clone(), reason)),
+                Err(FREE_TEXT) if text != TextUse::Unused => {
+                    match Text::fit(&texts_of(own), text, is_alone, run) {
+                        Some(text) => texts.push((column, text)),
+                        None => set_aside.push((column, "text in which no word repeats")),
+                    }
+                }
+                Err(reason) => set_aside.push((column, reason)),
             }
         }
-        (Self { inputs: inputs.into() }, set_aside)
+        (Self { texts, ..Self::of(inputs) }, set_aside)
+    }
+
+    /// The features that come from text, in runs.
+    pub fn terms(&self) -> Vec<Terms> {
+        self.texts().flat_map(|(_, text, features)| text.terms(features.start)).collect()
+    }
+
+    /// Each column of text, with its encoding and the places of its features.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &Text, Range<usize>)> {
+        let mut end = self.numbered_count().unwrap_or_else(|| self.inputs.len());
+        self.texts.iter().map(move |(column, text)| {
+            end += text.width();
+            (&**column, text, end - text.width()..end)
+        })
+    }
+
+    /// Whether it reads any text.
+    pub fn has_text(&self) -> bool {
+        !self.texts.is_empty()
+    }
+
+    /// Whether it takes numbers as the indices of levels.
+    pub fn has_codes(&self) -> bool {
+        self.numbered_count().is_none()
+            && self.inputs.iter().any(|own| matches!(own.encoding, Encoding::Code(_)))
+    }
+
+    /// The same with only its ordinary features.
+    pub fn without_text(&self) -> Self {
+        Self::of(self.inputs.clone())
+    }
+
+    /// The source of each feature that does not come from text. They come first.
+    pub fn ordinary(&self) -> &[Input] {
+        &self.inputs
     }
 
     /// The features that it makes.
@@ -159,12 +242,18 @@ impl Encoder {
             Encoding::Code(levels) => Feature::Category(*levels),
             _ => Feature::Number,
         };
-        self.inputs.iter().map(feature).collect()
+        let mut features: Vec<Feature> = self.inputs.iter().map(feature).collect();
+        features.resize(self.width(), Feature::Number);
+        features
     }
 
     /// Each feature's source.
     pub fn inputs(&self) -> &[Input] {
-        &self.inputs
+        if !self.has_text() {
+            return &self.inputs;
+        }
+        let terms = self.texts.iter().flat_map(|(column, text)| text.inputs(column));
+        self.listed.get_or_init(|| self.inputs.iter().cloned().chain(terms).collect())
     }
 
     /// The features of each column in turn.
@@ -174,7 +263,7 @@ impl Encoder {
             start += group.len();
             start - group.len()..start
         });
-        groups.collect()
+        groups.chain(self.texts().map(|own| own.2)).collect()
     }
 
     /// Gives the table's new labels the next indices of their categories.
@@ -182,14 +271,16 @@ impl Encoder {
         if self.numbered_count().is_some() {
             return;
         }
+        self.listed.take();
         for input in self.inputs.iter_mut().filter(|input| input.levels().is_some()) {
             table.column(&input.column).inspect(|column| input.admit(column));
         }
     }
 
-    /// The column from which each feature comes.
+    /// The column from which each ordinary feature comes, then each column of text once.
     pub fn sources(&self) -> impl Iterator<Item = &str> {
-        self.inputs.iter().map(|input| input.column.as_str())
+        let texts = self.texts.iter().map(|text| text.0.as_str());
+        self.inputs.iter().map(|input| input.column.as_str()).chain(texts)
     }
 
     /// The columns that it reads, each once.
@@ -199,8 +290,17 @@ impl Encoder {
         columns
     }
 
-    /// The features of a table's rows, sparse if any of its columns is.
+    /// The features of a table's rows, sparse if any of its columns is, or is text.
     pub fn encode(&self, table: &Table) -> Result<(Matrix<'static>, Vec<Surprises>)> {
+        self.encode_within(table, &Run::default())
+    }
+
+    /// As [`Encoder::encode`], unless the run ends first.
+    pub fn encode_within(
+        &self,
+        table: &Table,
+        run: &Run,
+    ) -> Result<(Matrix<'static>, Vec<Surprises>)> {
         let by_name: HashMap<&str, &Column> =
             table.columns().iter().map(|c| (&*c.name, c)).collect();
         let absent: Vec<&str> = self.sources().filter(|name| !by_name.contains_key(name)).collect();
@@ -219,7 +319,21 @@ impl Encoder {
         } else {
             dense_rows(&cells, table.rows())
         };
-        Ok((matrix?, surprises))
+        if !self.has_text() {
+            return Ok((matrix?, surprises));
+        }
+        let texts = self.texts.iter().map(|(column, text)| (text, texts_of(by_name[&**column])));
+        Ok((text::append(&matrix?, &texts.collect::<Vec<_>>(), run)?, surprises))
+    }
+
+    /// Rows that have nothing but some texts, in the column at this place among [`Encoder::texts`].
+    pub fn encode_text(&self, at: usize, texts: Strings, run: &Run) -> Result<Matrix<'static>> {
+        let (rows, blank) = (texts.iter().len(), Strings::from_iter(texts.iter().map(|_| "")));
+        let all = self.texts.iter().enumerate();
+        let all = all
+            .map(|(place, own)| (&own.1, Cow::Borrowed(if place == at { &texts } else { &blank })));
+        let zeros = Matrix::sparse(self.inputs.len(), vec![0; rows + 1], Vec::new(), Vec::new())?;
+        text::append(&zeros, &all.collect::<Vec<_>>(), run)
     }
 
     /// Checks one that came from a file.
@@ -229,7 +343,9 @@ impl Encoder {
             Encoding::Category(levels) => levels.is_sorted(),
             _ => true,
         };
-        intact(self.inputs.iter().all(is_valid), "a column's encoding makes no sense")
+        let texts_fit = self.texts.iter().all(|own| own.1.is_valid() && own.1.width() > 0);
+        let is_narrow = texts_fit && self.width() < MOST_FEATURES;
+        intact(self.inputs.iter().all(is_valid) && is_narrow, "a column's encoding makes no sense")
     }
 }
 
@@ -241,7 +357,7 @@ fn encodings_of(column: &Column) -> Result<Vec<Encoding>, &'static str> {
     match (column.kind, &column.values) {
         _ if missing == rows => Err("empty"),
         (Kind::Identifier, _) => Err("an identifier"),
-        (Kind::Text, _) => Err("free text"),
+        (Kind::Text, _) => Err(FREE_TEXT),
         (Kind::Date, Values::Numbers(seconds)) => {
             let present = || seconds.iter().filter(|seconds| !seconds.is_nan());
             let varies = |part: &DatePart| {
@@ -325,6 +441,12 @@ impl Input {
             (Encoding::Category(known), values) => self.look_up(&values.to_levels(), |name| {
                 known.binary_search_by(|level| level.as_str().cmp(name)).ok()
             }),
+            (
+                Encoding::Word(_) | Encoding::Piece(_) | Encoding::Hashed(_) | Encoding::Has(_),
+                _,
+            ) => {
+                unreachable!("terms are listed for readers, and never among the inputs")
+            }
             (Encoding::Labels(known), values) => {
                 let places: HashMap<&str, usize> = known.iter().map(|l| &**l).zip(0..).collect();
                 self.look_up(&values.to_levels(), |name| places.get(name).copied())

@@ -65,9 +65,14 @@ pub fn seal(value: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
+/// Whether these first bytes are those of a model file of any version.
+pub fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC)
+}
+
 /// Fails unless these first bytes are those of a model file that this build can read.
 pub fn check_header(bytes: &[u8]) -> Result<()> {
-    ensure!(bytes.starts_with(MAGIC), Input, "this is not a gumption model file");
+    ensure!(has_magic(bytes), Input, "this is not a gumption model file");
     intact(bytes.len() >= HEADER_BYTES, "the file is cut short")?;
     let version: u32 = bytemuck::pod_read_unaligned(&bytes[8..12]);
     ensure!(

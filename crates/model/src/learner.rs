@@ -6,7 +6,9 @@ use gumption_core::{Result, Run, random::Generator};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Fold, Matrix, Row, Shape, Signature, Task, form::Form, metrics::Metric};
+use crate::{
+    Fold, Matrix, Row, Shape, Signature, Task, form::Form, metrics::Metric, terms::Appetite,
+};
 
 /// How much of one model a person can follow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,8 +76,12 @@ pub trait Learner:
     const INCREMENTAL: bool = false;
     /// Whether its models have a [`Predictor::form`].
     const HAS_FORM: bool = true;
-    /// Whether its models go on learning by [`Predictor::update`].
+    /// Whether its models learn one case at a time, by [`Predictor::update`].
     const ONLINE: bool = false;
+    /// Whether its models go on learning, by [`Predictor::learn_more`].
+    const UPDATABLE: bool = Self::ONLINE;
+    /// How many of the terms of text it can use.
+    const APPETITE: Appetite = Appetite::Few;
 
     /// Rejects bad settings (`Error::Usage`) and jobs it cannot do (`Error::Unsupported`).
     fn check(&self, shape: &Shape) -> Result<()>;
@@ -125,6 +131,19 @@ pub trait Predictor: Debug + Send + Sync + 'static {
     /// a learner that is [`Learner::ONLINE`] does. A category may have gained levels since the fit.
     fn update(&mut self, row: Row, y: f64, weight: f64) {
         let _ = (row, y, weight);
+    }
+
+    /// Learns from a fold's training rows, without the earlier ones, which are to count as a
+    /// weight of `earlier`. Only a settled model of a learner that is [`Learner::UPDATABLE`] does.
+    ///
+    /// A model that keeps counts or cases needs no telling, and ignores `earlier`. After an error
+    /// the model may have learned from some of the rows.
+    fn learn_more(&mut self, fold: &Fold, earlier: f64, run: &Run) -> Result<()> {
+        let (Fold { data, train, .. }, _) = (fold, earlier);
+        train.iter().try_for_each(|&row| {
+            self.update(data.x.row(row as usize), data.y[row as usize], data.weight(row));
+            run.check()
+        })
     }
 
     /// The same function as plain mathematics, if it is made of trees, rules or additive terms.

@@ -14,9 +14,10 @@ pub mod packed;
 mod survey;
 mod target;
 pub mod target_statistics;
+pub mod terms;
 
-pub use dataset::{Dataset, Feature, Fold, Shape, Signature, Task};
-pub use encoder::{DatePart, Encoder, Encoding, Input, Surprises};
+pub use dataset::{Dataset, Feature, Fold, Shape, Signature, Task, pick};
+pub use encoder::{DatePart, Encoder, Encoding, Input, Surprises, Text, TextUse, texts_of};
 pub use learner::{Cost, Fit, Learner, Predictor, Readability, best_step, predict_all, step_loss};
 pub use matrix::{Matrix, Row};
 pub use survey::Survey;

@@ -32,7 +32,15 @@ pub enum Row<'a> {
     Sparse(&'a [u32], &'a [f64]),
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// The stored cells of a sparse row that lie in some columns. A dense row has none.
+    pub fn within(self, columns: &Range<usize>) -> (&'a [u32], &'a [f64]) {
+        let Self::Sparse(indices, values) = self else { return (&[], &[]) };
+        let before = |end: usize| indices.partition_point(|&own| (own as usize) < end);
+        let cells = before(columns.start)..before(columns.end);
+        (&indices[cells.clone()], &values[cells])
+    }
+
     /// The cell in a column. A binary search in a sparse row.
     #[inline(always)]
     pub fn get(self, column: usize) -> f64 {

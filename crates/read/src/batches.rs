@@ -7,6 +7,7 @@ use gumption_table::{Kind, Schema, Strings, Table};
 use crate::{
     Note, ReadOptions, Source, Topic,
     block::{Block, Mode},
+    documents,
     formats::{self, Header, Job, Reader},
     names::{columns_not_found, loose},
     note::counted,
@@ -26,6 +27,8 @@ pub struct Wanted<'a> {
     pub target: Option<&'a str>,
     /// Whether that column is parsed too, after the others, if the file has it.
     pub parses_target: bool,
+    /// The column, wherever it is asked for, that a document's class fills.
+    pub label: Option<&'a str>,
 }
 
 /// Some consecutive rows of new data.
@@ -41,13 +44,26 @@ pub struct Batch {
 ///
 /// A cell that does not fit its column's kind is missing, and is counted in the notes returned.
 pub fn read_batches(
-    source: Source,
+    mut source: Source,
     wanted: &Wanted,
     options: &ReadOptions,
     each: &mut dyn FnMut(Batch) -> Result<()>,
 ) -> Result<Vec<Note>> {
     let (file, run) = (source.name.clone(), &Run::default());
     let job = Job { file: &file, options, run, expected: Some(wanted.schema) };
+    if let Some(format) = documents::sniff(&mut source, job)? {
+        let (mut waiting, mut bytes) = (Vec::new(), 0);
+        documents::each_in(source, format, job, &mut |document| {
+            if bytes >= documents::BATCH_BYTES {
+                each(documents::batch(&std::mem::take(&mut waiting), wanted, &file)?)?;
+                bytes = 0;
+            }
+            bytes += document.body.len() + size_of_val(&document);
+            waiting.push(document);
+            Ok(())
+        })?;
+        return each(documents::batch(&waiting, wanted, &file)?).map(|()| Vec::new());
+    }
     let mut reader = formats::open(source, job)?;
     let mut notes = Vec::new();
     let (mut parsed, target) = bind(&mut *reader, wanted, &file, &mut notes)?;

@@ -1,4 +1,4 @@
-//! Reads CSV, ARFF, libsvm, xlsx, Parquet and JSON Lines into typed columns.
+//! Reads CSV, ARFF, libsvm, xlsx, Parquet, JSON Lines and mail into typed columns.
 //!
 //! Each format only cuts its input into cells. What the cells mean is decided in one place, on
 //! the whole column, so a table is typed alike whichever way it was saved. Time and memory are
@@ -20,6 +20,7 @@ mod block;
 mod cell;
 mod chunks;
 mod decode;
+pub mod documents;
 mod formats;
 mod layout;
 mod names;

@@ -47,7 +47,8 @@ pub struct Note {
 }
 
 impl Note {
-    pub(crate) fn new(topic: Topic, message: String) -> Self {
+    /// A note that points at no cell.
+    pub fn new(topic: Topic, message: String) -> Self {
         Self { topic, message, column: None, count: None, line: None, value: None }
     }
 

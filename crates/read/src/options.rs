@@ -19,11 +19,26 @@ pub enum Format {
     Parquet,
     /// One JSON object a line, or one array of objects.
     Jsonl,
+    /// One message.
+    Eml,
+    /// Messages, each after a line that begins with `From `.
+    Mbox,
+    /// One text.
+    Text,
 }
 
 impl Format {
-    const ALL: [Self; 6] =
-        [Self::Csv, Self::Arff, Self::Libsvm, Self::Xlsx, Self::Parquet, Self::Jsonl];
+    const ALL: [Self; 9] = [
+        Self::Csv,
+        Self::Arff,
+        Self::Libsvm,
+        Self::Xlsx,
+        Self::Parquet,
+        Self::Jsonl,
+        Self::Eml,
+        Self::Mbox,
+        Self::Text,
+    ];
 
     /// The word that users see and type.
     pub fn name(self) -> &'static str {
@@ -34,6 +49,9 @@ impl Format {
             Self::Xlsx => "xlsx",
             Self::Parquet => "parquet",
             Self::Jsonl => "jsonl",
+            Self::Eml => "eml",
+            Self::Mbox => "mbox",
+            Self::Text => "text",
         }
     }
 }

@@ -19,12 +19,13 @@ pub struct Source<'a> {
     pub reader: Box<dyn Read + Send + 'a>,
     /// A second handle on the bytes, where they can be read in any order.
     pub(crate) file: Option<File>,
+    is_unpacked: bool,
 }
 
 impl<'a> Source<'a> {
     /// Bytes that can be read once, such as standard input. Parquet is held whole in memory.
     pub fn stream(name: impl Into<String>, reader: impl Read + Send + 'a) -> Self {
-        Self { name: name.into(), reader: Box::new(reader), file: None }
+        Self { name: name.into(), reader: Box::new(reader), file: None, is_unpacked: false }
     }
 
     /// An open file, from which Parquet is read a piece at a time. A pipe will do too.
@@ -38,6 +39,9 @@ impl<'a> Source<'a> {
     /// Undoes any compression, and returns the first bytes of what is left.
     pub(crate) fn unpack(&mut self) -> io::Result<Vec<u8>> {
         let head = peek(&mut self.reader, 512)?;
+        if std::mem::replace(&mut self.is_unpacked, true) {
+            return Ok(head);
+        }
         let packed = std::mem::replace(&mut self.reader, Box::new(io::empty()));
         self.reader = match head[..] {
             [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(packed)),

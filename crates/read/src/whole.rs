@@ -6,6 +6,7 @@ use gumption_table::{Column, ColumnSchema, Kind, Table, Values};
 use crate::{
     Note, ReadOptions, Source, Topic,
     block::{Block, Lines, Mode, Raw},
+    documents,
     formats::{self, Job},
     names::{self, column_not_found},
     typing::{Custom, Naming, Setting, Typist, type_columns},
@@ -24,9 +25,18 @@ pub struct Loaded {
 }
 
 /// Reads and types a whole table, on the current rayon pool.
-pub fn read(source: Source, options: &ReadOptions, run: &Run) -> Result<Loaded> {
+pub fn read(mut source: Source, options: &ReadOptions, run: &Run) -> Result<Loaded> {
     let file = source.name.clone();
-    let mut reader = formats::open(source, Job { file: &file, options, run, expected: None })?;
+    let job = Job { file: &file, options, run, expected: None };
+    if let Some(format) = documents::sniff(&mut source, job)? {
+        let mut all = Vec::new();
+        documents::each_in(source, format, job, &mut |document| {
+            all.push(document);
+            Ok(())
+        })?;
+        return Ok(Loaded { table: documents::table(&all), notes: Vec::new() });
+    }
+    let mut reader = formats::open(source, job)?;
     let mode = |name: String| match told_kind(&name, options) {
         Some(Kind::Category) => Mode::Verbatim,
         _ => Mode::Parse,

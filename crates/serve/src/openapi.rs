@@ -33,7 +33,7 @@ pub fn document(Loaded { model, columns, version, .. }: &Loaded) -> Value {
     let column = |ColumnSchema { name, kind, .. }: &ColumnSchema| {
         let input = model
             .encoder()
-            .inputs()
+            .ordinary()
             .iter()
             .filter(|_| *kind == Kind::Category)
             .find(|input| input.column == *name);
@@ -43,6 +43,7 @@ pub fn document(Loaded { model, columns, version, .. }: &Loaded) -> Value {
                 "description": "A label. One that training never saw counts as missing.",
                 "examples": &levels[..levels.len().min(MOST_EXAMPLES)],
             }),
+            (Kind::Text, _) => json!({ "type": ["string", "null"] }),
             (Kind::Boolean, _) => json!({ "type": ["boolean", "null"] }),
             (Kind::Date, _) => json!({ "type": ["string", "null"], "format": "date-time" }),
             _ => json!({ "type": ["number", "null"] }),
@@ -69,6 +70,8 @@ pub fn document(Loaded { model, columns, version, .. }: &Loaded) -> Value {
         "contributions": list_of(json!({ "column": { "type": "string" }, "value": cell, "contribution": number })),
         "rule": { "type": ["string", "null"] },
         "cases": list_of(json!({ "row": { "type": "integer" }, "distance": number, "target": cell, "cells": { "type": "object" } })),
+        "words": list_of(json!({ "column": { "type": "string" }, "word": { "type": "string" }, "effect": number })),
+        "without": { "type": "object", "properties": { "words": { "type": "array", "items": { "type": "string" } }, "prediction": cell } },
         "goal": cell,
         "counterfactual": { "type": ["object", "null"], "properties": {
             "changes": list_of(json!({ "column": { "type": "string" }, "from": cell, "to": cell })),

@@ -133,13 +133,15 @@ impl Columns {
             }
             _ => None,
         };
-        let inputs = model.encoder().inputs();
-        let is_direct = reading.missing.is_empty() && inputs.len() == schemas.len();
+        let inputs = model.encoder().ordinary();
+        let is_direct = reading.missing.is_empty()
+            && inputs.len() == schemas.len()
+            && !model.encoder().has_text();
         Self {
             direct: inputs.iter().map(direct).collect::<Option<_>>().filter(|_| is_direct),
             schemas,
             places,
-            labels: model.encoder().inputs().iter().filter_map(known).collect(),
+            labels: inputs.iter().filter_map(known).collect(),
             reading,
         }
     }
@@ -186,6 +188,9 @@ impl Columns {
             _ => Ok(cell.into()),
         };
         let texts: Vec<Cow<str>> = cells.map(text).collect::<Result<_>>()?;
+        if schema.kind == Kind::Text {
+            return Ok(Column::texts(name, texts));
+        }
         let is_plain = |text: &Cow<str>| match self.labels.get(name) {
             _ if text.is_empty() => schema.kind != Kind::Number && schema.kind != Kind::Date,
             Some(known) => known.contains(&**text),

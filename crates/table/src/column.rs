@@ -38,6 +38,14 @@ impl Column {
         Self::new(name, Kind::Category, Values::Levels(labels.into_iter().collect()))
     }
 
+    /// A column of free text.
+    pub fn texts<S: AsRef<str>>(
+        name: impl Into<String>,
+        cells: impl IntoIterator<Item = S>,
+    ) -> Self {
+        Self::new(name, Kind::Text, Values::Strings(cells.into_iter().collect()))
+    }
+
     /// Each cell as text, with numbers as `number` writes them and nothing for a missing cell.
     pub fn written(&self, number: impl Fn(f64) -> String) -> Vec<String> {
         let Some(values) = self.values.to_numbers() else {

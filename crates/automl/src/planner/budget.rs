@@ -1,10 +1,10 @@
 //! How the time is shared: between folds, between candidates, and with the work that follows.
 
 use gumption_core::Run;
-use gumption_model::{Dataset, Shape};
+use gumption_model::{Cost, Dataset, Shape};
 
 use super::{Choice, Planner, Request, candidate::Candidate, request::Folding};
-use crate::{Recipe, selection};
+use crate::{Aids, Recipe, selection};
 
 /// Without a clock, the search is planned as if it had this many seconds of one core.
 const UNTIMED_CORE_SECONDS: f64 = 600.0;
@@ -22,6 +22,8 @@ const SAVED_BYTES_A_SECOND: f64 = 200e6;
 const COLUMN_SECONDS: f64 = 2e-6;
 const OUTPUT_SECONDS: f64 = 200e-9;
 const CELL_SECONDS: f64 = 1e-9;
+/// Seconds for a row's term while terms are chosen.
+const TERM_SECONDS: f64 = 12e-9;
 
 /// The seconds of one core that the whole search can use.
 pub(super) fn core_seconds(request: &Request, run: &Run) -> f64 {
@@ -35,7 +37,10 @@ pub(super) fn core_seconds(request: &Request, run: &Run) -> f64 {
 pub(super) fn folding(data: &Dataset, request: &Request, core_seconds: f64) -> Folding {
     let rows = data.rows();
     let shape = data.shape(rows, f64::INFINITY);
-    let yardstick = Recipe::Boosting(Default::default()).portfolio(&shape);
+    let yardstick = match shape.ordinary() {
+        0 => Recipe::TextSvm(Default::default()).portfolio(&shape),
+        _ => Recipe::Boosting(Default::default()).portfolio(&shape),
+    };
     let fit_seconds =
         yardstick.iter().map(|entry| entry.1.cost(&shape).seconds).fold(0.0, f64::max);
     let affordable_fits = core_seconds / fit_seconds;
@@ -89,7 +94,7 @@ impl Planner {
         };
         let test_outputs = self.request.rows_to_predict * self.data.task().outputs() + rows;
         let fixed = 0.02
-            + self.data.x.columns() as f64 * COLUMN_SECONDS
+            + self.data.ordinary() as f64 * COLUMN_SECONDS
             + test_outputs as f64 * OUTPUT_SECONDS
             + self.data.x.values().len() as f64 * CELL_SECONDS;
         fixed
@@ -124,9 +129,17 @@ impl Planner {
         })
     }
 
+    /// What a fit would cost, with all that surrounds it.
+    pub(super) fn cost(&self, recipe: &Recipe, aids: Aids, shape: &Shape) -> Cost {
+        let (Cost { seconds, bytes }, effort) = (recipe.cost(shape), aids.effort(&self.data));
+        let terms = shape.rows as f64 * shape.terms_a_row + 4.0 * shape.terms as f64;
+        let choosing = aids.terms.map_or(0.0, |_| terms * TERM_SECONDS);
+        Cost { seconds: (seconds + choosing) * effort, bytes: bytes * effort }
+    }
+
     /// The seconds that a fit is expected to take, corrected by this learner's fits so far.
-    pub(super) fn expected_seconds(&self, recipe: &Recipe, shape: &Shape) -> f64 {
-        let seconds = recipe.cost(shape).seconds;
+    pub(super) fn expected_seconds(&self, recipe: &Recipe, aids: Aids, shape: &Shape) -> f64 {
+        let seconds = self.cost(recipe, aids, shape).seconds;
         let earlier = self
             .finished()
             .filter(|done| self.is_timed() && done.ran.recipe.name() == recipe.name());
@@ -139,10 +152,6 @@ impl Planner {
     /// The fits that a candidate needs.
     fn fits(&self) -> usize {
         self.splits.len()
-            + usize::from(
-                self.data.times.is_some()
-                    || self.request.choice != Choice::Ensemble
-                    || self.request.most_parts.is_some(),
-            )
+            + usize::from(self.refits_all() || self.request.choice != Choice::Ensemble)
     }
 }

@@ -83,7 +83,8 @@ impl Candidate {
     }
 
     pub fn fitting(&self, step_limit: Option<u32>) -> Fitting {
-        Fitting { recipe: self.ran.recipe.clone(), row_share: self.ran.row_share, step_limit }
+        let Ran { aids, row_share, .. } = self.ran;
+        Fitting { recipe: self.ran.recipe.clone(), aids, row_share, step_limit }
     }
 
     /// The work of learning again from every row.

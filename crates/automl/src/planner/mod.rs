@@ -5,18 +5,25 @@ pub(crate) mod candidate;
 mod propose;
 pub(crate) mod request;
 
-use std::{collections::VecDeque, ops::Range, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    ops::Range,
+    sync::Arc,
+};
 
 use gumption_core::{Error, Result, Run, ensure, random};
 use gumption_model::{
     Dataset, Shape, Task,
     folds::{Split, Structure},
     metrics::{Metric, Truth},
+    terms::Appetite,
 };
 use serde::Serialize;
 
 use crate::{
-    Jury, Outcome, Recipe, Trial, selection,
+    Aids, Jury, Outcome, Recipe, Trial,
+    aids::unlabelled_rows,
+    selection,
     trial::{Product, Work},
 };
 use candidate::{Candidate, Next, Scores, Status};
@@ -25,6 +32,9 @@ pub use request::{Choice, Record, Request, Setting};
 use request::{Folding, fingerprint};
 
 const MOST_FOLDS: usize = 100;
+/// So many learners are tried with self-training too, from this place in the queue on.
+const SELF_TRAINED: usize = 3;
+const SELF_TRAINING_PLACE: u32 = 3;
 
 /// A planner's answer to the question of what to do.
 #[derive(Debug)]
@@ -83,7 +93,7 @@ pub struct Planner {
     pub(crate) ranges: Vec<Range<usize>>,
     shape: Shape,
     /// Recipes not yet tried, and whether each was already put off as too slow.
-    pub(crate) portfolio: VecDeque<(Recipe, bool)>,
+    pub(crate) portfolio: VecDeque<(Recipe, Aids, bool)>,
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) skipped: Vec<(&'static str, Error)>,
     tuning_from: Option<usize>,
@@ -99,6 +109,7 @@ impl Planner {
     pub fn new(data: Arc<Dataset<'static>>, request: Request, run: &Run) -> Result<Self> {
         request.metric.check(data.task())?;
         request.device.check()?;
+        ensure!(request.most_terms != Some(0), Usage, "--terms must be at least 1");
         ensure!(request.trials != Some(0), Usage, "--trials must be at least 1");
         let suits_poisson = request.metric != Metric::Poisson || data.y.iter().all(|&y| y >= 0.0);
         ensure!(suits_poisson, Input, "the metric poisson needs targets of zero or more");
@@ -177,13 +188,22 @@ impl Planner {
             if !is_named && matches!(learner.check(&self.shape), Err(Error::Unsupported(_))) {
                 portfolio.retain(|entry| entry.1.check(&self.shape).is_ok());
             }
+            // On text alone, a learner that sees few terms is worth one try.
+            if self.shape.ordinary() == 0 && learner.appetite() == Appetite::Few {
+                portfolio.sort_by_key(|entry| entry.0);
+                portfolio.truncate(1);
+                portfolio.iter_mut().for_each(|entry| entry.0 += 10);
+            }
             if is_named && portfolio.is_empty() {
                 portfolio.push((u32::MAX, learner));
             }
             for (place, recipe) in portfolio {
                 let name = recipe.name();
                 match self.request.adapt(recipe, &self.data, &self.shape) {
-                    Ok(recipe) => entries.push((place, recipe)),
+                    Ok(recipe) => {
+                        let terms = self.request.selection(&recipe, &self.shape, None);
+                        entries.push((place, recipe, Aids { terms, self_trained: false }));
+                    }
                     Err(Error::Usage(cause)) => {
                         return Err(Error::Usage(format!("{name}: {cause}")));
                     }
@@ -191,12 +211,23 @@ impl Planner {
                 }
             }
         }
+        if unlabelled_rows(&self.data) > 0 {
+            entries.sort_by_key(|entry| entry.0);
+            let mut names = HashSet::from(["baseline"]);
+            let leaders = entries.iter().filter(|entry| names.insert(entry.1.name()));
+            let again = leaders.take(SELF_TRAINED).map(|(place, recipe, aids)| {
+                let place = place.saturating_add(SELF_TRAINING_PLACE);
+                (place, recipe.clone(), Aids { self_trained: true, ..*aids })
+            });
+            entries.extend(again.collect::<Vec<_>>());
+        }
         // What is to be returned goes first; the others only show what it gives up.
         let is_spare = |recipe: &Recipe| {
             !Choice::Readable.admits(recipe) && self.request.choice == Choice::Readable
         };
         entries.sort_by_key(|entry| (is_spare(&entry.1), entry.0));
-        self.portfolio = entries.into_iter().map(|(_, recipe)| (recipe, false)).collect();
+        self.portfolio =
+            entries.into_iter().map(|(_, recipe, aids)| (recipe, aids, false)).collect();
         Ok(())
     }
 
@@ -315,12 +346,18 @@ impl Planner {
         self.reserve = self.estimate_reserve();
     }
 
-    /// Whether a candidate must learn again from every row: to stand alone or be small, or because
-    /// under a time order no fold has learned from the latest rows, which matter most.
+    /// Whether a candidate must learn again from every row, as it must to stand alone.
     pub(crate) fn refits(&self, recipe: &Recipe) -> bool {
+        self.refits_all() || self.request.choice.admits(recipe)
+    }
+
+    /// Under a time order no fold has learned from the latest rows, which matter most. A model that
+    /// is to be small, to hold a vocabulary's weights or to go on learning is better not repeated.
+    fn refits_all(&self) -> bool {
         self.data.times.is_some()
-            || self.request.choice.admits(recipe)
             || self.request.most_parts.is_some()
+            || self.request.updatable
+            || (self.shape.terms > 0 && self.shape.ordinary() == 0)
     }
 
     pub(crate) fn jury(&self) -> Jury<'_> {

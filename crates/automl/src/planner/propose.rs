@@ -2,16 +2,16 @@
 
 use gumption_core::{
     Result, check_memory, ensure,
-    random::{self, IndexedRandom},
+    random::{self, IndexedRandom, Rng},
 };
-use gumption_model::Shape;
+use gumption_model::{Shape, terms::Criterion};
 
 use super::{
     Ending, Planner,
     candidate::{Candidate, Status},
     request::Ran,
 };
-use crate::Recipe;
+use crate::{Aids, Recipe, aids::unlabelled_rows};
 
 /// Without a clock, a variation is based only on candidates at least this far back. That many can
 /// then run at once, and no proposal depends on which of them finishes first.
@@ -44,12 +44,12 @@ impl Planner {
         if self.request.trials.is_some_and(|trials| self.candidates.len() > trials) {
             return Proposal::End(Ending::TrialsDone);
         }
-        while let Some((recipe, is_deferred)) = self.portfolio.pop_front() {
+        while let Some((recipe, aids, is_deferred)) = self.portfolio.pop_front() {
             // A slow candidate waits for the others, and then may have all the time that is left.
             let allowance = if is_deferred { 20.0 } else { 3.0 } * self.shape.seconds;
-            match self.admit(recipe.clone(), allowance) {
+            match self.admit(recipe.clone(), aids, allowance) {
                 Ok(candidate) => return Proposal::Start(candidate),
-                Err(_) if !is_deferred => self.portfolio.push_back((recipe, true)),
+                Err(_) if !is_deferred => self.portfolio.push_back((recipe, aids, true)),
                 Err(cause) => self.skipped.push((recipe.name(), cause)),
             }
         }
@@ -57,24 +57,25 @@ impl Planner {
     }
 
     /// A candidate for a recipe, if memory and time allow one.
-    fn admit(&self, recipe: Recipe, allowance: f64) -> Result<Box<Candidate>> {
+    fn admit(&self, recipe: Recipe, aids: Aids, allowance: f64) -> Result<Box<Candidate>> {
         let allowance = allowance.min(self.seconds_for_each_fit());
         let is_alive = |candidate: &Candidate| !matches!(candidate.status, Status::Failed(_));
         let is_first = !self.candidates.iter().skip(1).any(is_alive);
         let shape = match &self.candidates[..] {
             [] => self.shape,
             // There must be an answer early, even if from a sample.
-            _ if is_first => self.sampled(&recipe, allowance.min(self.shape.seconds)),
+            _ if is_first => self.sampled(&recipe, aids, allowance.min(self.shape.seconds)),
             // On a table too long for the budget, a larger sample than any yet is still progress.
             [_, earlier @ ..] if recipe.is_incremental() => {
                 let shares = earlier.iter().filter(|c| is_alive(c)).map(|c| c.ran.row_share);
                 let least_rows = 0.9 * shares.fold(0.0, f64::max) * self.shape.rows as f64;
-                let shape = self.sampled(&recipe, 1.5 * allowance);
+                let shape = self.sampled(&recipe, aids, 1.5 * allowance);
                 if shape.rows as f64 >= least_rows { shape } else { self.shape }
             }
             _ => self.shape,
         };
-        let (cost, seconds) = (recipe.cost(&shape), self.expected_seconds(&recipe, &shape));
+        let (cost, seconds) =
+            (self.cost(&recipe, aids, &shape), self.expected_seconds(&recipe, aids, &shape));
         check_memory("it", cost.bytes * self.lanes().len() as f64)?;
         // Part of the way is worth having from a learner that can stop anywhere.
         let needed = if recipe.is_incremental() { seconds / 3.0 } else { seconds };
@@ -86,6 +87,7 @@ impl Planner {
         let ran = Ran {
             number: self.candidates.len(),
             recipe,
+            aids,
             row_share: shape.rows as f64 / self.shape.rows as f64,
             step_limits: vec![None; self.splits.len()],
             refitted: false,
@@ -94,10 +96,10 @@ impl Planner {
     }
 
     /// The shape of the largest sample that a recipe could fit in so many seconds.
-    fn sampled(&self, recipe: &Recipe, seconds: f64) -> Shape {
+    fn sampled(&self, recipe: &Recipe, aids: Aids, seconds: f64) -> Shape {
         let mut shape = self.shape;
         while shape.rows >= 2 * FEWEST_SAMPLED_ROWS
-            && self.expected_seconds(recipe, &shape) > seconds
+            && self.expected_seconds(recipe, aids, &shape) > seconds
         {
             shape.rows = shape.rows * 2 / 3;
         }
@@ -140,11 +142,18 @@ impl Planner {
             let Ok((_, parent)) = ranked.choose_weighted(&mut rng, odds) else { break };
             let Some(recipe) = parent.ran.recipe.vary(&shape, &mut rng) else { continue };
             let Ok(recipe) = self.request.adapt(recipe, &self.data, &shape) else { continue };
-            let settings = recipe.settings();
-            let is_same =
-                |ran: &Ran| ran.recipe.name() == recipe.name() && ran.recipe.settings() == settings;
+            let (settings, mut aids) = (recipe.settings(), parent.ran.aids);
+            if aids.terms.is_some() && rng.random_bool(0.3) {
+                let by = Criterion::ALL.choose(&mut rng).copied();
+                aids.terms = self.request.selection(&recipe, &shape, by);
+            }
+            aids.self_trained ^= unlabelled_rows(&self.data) > 0 && rng.random_bool(0.25);
+            let is_same = |ran: &Ran| {
+                (ran.recipe.name(), ran.aids) == (recipe.name(), aids)
+                    && ran.recipe.settings() == settings
+            };
             if !self.candidates.iter().any(|candidate| is_same(&candidate.ran)) {
-                match self.admit(recipe, 3.0 * self.shape.seconds) {
+                match self.admit(recipe, aids, 3.0 * self.shape.seconds) {
                     Ok(candidate) => return Proposal::Start(candidate),
                     Err(_) => ending = Ending::OutOfTime,
                 }

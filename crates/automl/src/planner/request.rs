@@ -3,11 +3,15 @@
 use std::str::FromStr;
 
 use gumption_core::{Error, Result, ensure, random};
-use gumption_model::{Dataset, Readability, Shape, metrics::Metric};
+use gumption_model::{
+    Dataset, Readability, Shape,
+    metrics::Metric,
+    terms::{Appetite, Criterion, Selection},
+};
 use gumption_neural::Device;
 use serde::{Deserialize, Serialize};
 
-use crate::{Policy, Recipe};
+use crate::{Aids, Policy, Recipe};
 
 /// What a search returns.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +51,12 @@ pub struct Request {
     pub policy: Policy,
     /// Whether to keep to learners whose models have a form.
     pub needs_form: bool,
+    /// Whether to keep to learners whose models go on learning.
+    pub updatable: bool,
+    /// What terms of text are ranked by, if that is not to be tuned.
+    pub terms_by: Option<Criterion>,
+    /// How many of them every learner gets, if not as many as suit it.
+    pub most_terms: Option<usize>,
     /// The most parts in all those forms together. Each member is then one model, not one a fold.
     pub most_parts: Option<usize>,
     /// Names of learners or families; empty for all.
@@ -121,6 +131,23 @@ impl Request {
         Ok(recipes)
     }
 
+    /// How a learner's terms are chosen, `by` some criterion unless the request names one.
+    pub(super) fn selection(
+        &self,
+        recipe: &Recipe,
+        shape: &Shape,
+        by: Option<Criterion>,
+    ) -> Option<Selection> {
+        let usual = match recipe.appetite() {
+            _ if shape.terms == 0 || matches!(recipe, Recipe::Baseline(_)) => return None,
+            Appetite::All if self.most_terms.is_none() => return None,
+            // It favours common terms, on which alone a tree can split.
+            Appetite::Few => Criterion::MutualInformation,
+            Appetite::Counts | Appetite::All => Criterion::ChiSquared,
+        };
+        Some(Selection { by: self.terms_by.or(by).unwrap_or(usual), most: self.most_terms })
+    }
+
     /// A recipe as this request wants it, or why it cannot be used.
     pub(super) fn adapt(&self, recipe: Recipe, data: &Dataset, shape: &Shape) -> Result<Recipe> {
         let is_constrained = data.monotone.iter().any(|&direction| direction != 0);
@@ -130,6 +157,7 @@ impl Request {
             "it cannot keep a monotone constraint"
         );
         ensure!(recipe.has_form() || !self.needs_form, Unsupported, "it cannot be exported");
+        ensure!(recipe.is_updatable() || !self.updatable, Unsupported, "it cannot go on learning");
         let unsuited = || Error::Unsupported(format!("it cannot aim at {}", self.metric));
         let mut recipe = recipe.aimed_at(self.metric).ok_or_else(unsuited)?;
         if let Some(parts) = self.most_parts {
@@ -167,6 +195,8 @@ pub(crate) struct Ran {
     /// Its place in the search, from which its seeds come.
     pub number: usize,
     pub recipe: Recipe,
+    #[serde(default)]
+    pub aids: Aids,
     pub row_share: f64,
     /// For each fold, where the clock stopped it.
     pub step_limits: Vec<Option<u32>>,
@@ -187,6 +217,12 @@ pub struct Record {
     pub policy: Policy,
     /// The limit on the size of its forms.
     pub most_parts: Option<usize>,
+    /// Whether it kept to learners that go on learning.
+    #[serde(default)]
+    pub updatable: bool,
+    /// Whether it kept to learners that can be exported.
+    #[serde(default)]
+    pub needs_form: bool,
     pub(crate) fingerprint: u64,
     pub(crate) folding: Folding,
     pub(crate) candidates: Vec<Ran>,

@@ -1,8 +1,9 @@
 //! The passes over the training rows that fill a naive Bayes model.
 
 use gumption_core::{Result, Run, check_memory, vectorized};
-use gumption_model::{Feature, Fit, Fold, Matrix, Row, bins::Binning};
+use gumption_model::{Feature, Fit, Fold, Matrix, Row, bins::Binning, packed};
 use gumption_numeric::vector::{add_scaled, ln, sum_pairs};
+use serde::{Deserialize, Serialize};
 
 use super::model::{BayesModel, Normals, TEMPERATURES, Table, temperature, with_dense_row};
 use crate::{
@@ -21,7 +22,8 @@ const LEVEL_PRIOR_ROWS: f64 = 20.0;
 const FARTHEST: f64 = 3.0;
 
 /// How numbers are modelled.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Treatment {
     Normal(Option<f64>),
     Bins(usize),
@@ -29,64 +31,130 @@ pub enum Treatment {
     Complement { norm: bool },
 }
 
-#[derive(Debug)]
-pub struct Estimator<'a> {
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Estimator {
     pub treatment: Treatment,
     pub alpha: f64,
     pub fit_prior: bool,
-    pub prior: Option<&'a [f64]>,
+    pub prior: Option<Vec<f64>>,
 }
+
+/// Sums over every row so far, from which the model follows. More rows only add to them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Tallies {
+    estimator: Estimator,
+    rows: usize,
+    /// For each class and column, the point from which its moments are taken.
+    #[serde(with = "packed")]
+    origins: Vec<f64>,
+    /// Laid out as [`add_moments`] has them.
+    #[serde(with = "packed")]
+    moments: Vec<f64>,
+    /// For each table, laid out as its logarithms.
+    counts: Vec<Counts>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct Counts(#[serde(with = "packed")] Vec<f64>);
 
 struct Training<'a> {
     x: Matrix<'a>,
     /// The class and weight of each row.
     labels: Vec<(usize, f64)>,
-    class_weights: Vec<f64>,
-    is_number: Vec<bool>,
+    classes: usize,
     run: &'a Run,
 }
 
-impl Estimator<'_> {
-    pub fn fit(&self, fold: &Fold, run: &Run) -> Result<Fit<BayesModel>> {
+impl Treatment {
+    /// The sums that it keeps for each class and column.
+    fn moments(self) -> usize {
+        match self {
+            Self::Normal(_) => 3,
+            Self::Bins(_) => 0,
+            Self::Counts | Self::Complement { .. } => 1,
+        }
+    }
+}
+
+impl Tallies {
+    pub fn fit(&self, model: &BayesModel, features: usize) -> bool {
+        let (classes, moments) = (model.log_priors.len(), self.estimator.treatment.moments());
+        let tables = model.tables.iter().map(|table| table.logs.len());
+        model.class_weights.len() == classes
+            && self.estimator.prior.as_ref().is_none_or(|prior| prior.len() == classes)
+            && self.moments.len() == classes * moments * features
+            && self.origins.len() == if moments == 3 { classes * features } else { 0 }
+            && self.counts.iter().map(|own| own.0.len()).eq(tables)
+    }
+
+    /// Adds a fold's training rows, and works the model out afresh.
+    pub fn add(&mut self, model: &mut BayesModel, fold: &Fold, run: &Run) -> Result<()> {
+        let (rows, features) = (Training::of(fold, run), &fold.data.signature.features);
+        let Estimator { treatment, alpha, fit_prior, .. } = self.estimator;
+        self.rows = self.rows.saturating_add(rows.labels.len());
+        rows.labels.iter().for_each(|&(class, weight)| model.class_weights[class] += weight);
+        if treatment.moments() > 0 {
+            let moments = rows.moments(&self.origins, treatment.moments())?;
+            match self.moments.is_empty() {
+                true => self.moments = moments,
+                false => add_scaled(&mut self.moments, 1.0, &moments),
+            }
+        }
+        rows.count_levels(features, &mut model.tables, &mut self.counts)?;
+
+        let (weights, alpha) = (&model.class_weights, alpha.max(LEAST_ALPHA));
+        let total: f64 = weights.iter().sum();
+        let share =
+            |weight: &f64| if fit_prior { weight / total } else { 1.0 / rows.classes as f64 };
+        let shares =
+            self.estimator.prior.clone().unwrap_or_else(|| weights.iter().map(share).collect());
+        model.log_priors = shares.iter().map(|share| share.max(1e-300).ln()).collect();
+        let alphas = Vec::from_iter(weights.iter().map(|weight| match treatment {
+            // Each level gains some rows of the usual classes, so a rare one says little.
+            Treatment::Normal(_) => LEVEL_PRIOR_ROWS / self.rows as f64 * weight + LEAST_ALPHA,
+            _ => alpha,
+        }));
+        for (table, Counts(counts)) in model.tables.iter_mut().zip(&self.counts) {
+            let counts =
+                counts.iter().zip(alphas.iter().cycle()).map(|(count, alpha)| count + alpha);
+            let mut totals = vec![0.0; rows.classes];
+            counts.clone().enumerate().for_each(|(at, count)| totals[at % rows.classes] += count);
+            table.logs =
+                counts.zip(totals.iter().cycle()).map(|(count, all)| (count / all).ln()).collect();
+        }
+        let is_number: Vec<bool> = features.iter().map(|&own| own == Feature::Number).collect();
+        match treatment {
+            Treatment::Normal(smoothing) => {
+                model.normals = Some(self.normals(&is_number, rows.classes, smoothing))
+            }
+            Treatment::Bins(_) => {}
+            _ => model.count_weights = self.count_weights(&is_number, rows.classes, alpha, run)?,
+        }
+        Ok(())
+    }
+}
+
+impl Estimator {
+    pub fn fit(self, fold: &Fold, run: &Run) -> Result<Fit<BayesModel>> {
         run.check()?;
         let (data, classes) = (fold.data, fold.data.task().outputs());
-        let features = &data.signature.features;
-        let labels =
-            fold.train.iter().map(|&row| (data.y[row as usize] as usize, data.weight(row)));
-        let (labels, mut class_weights): (Vec<_>, _) = (labels.collect(), vec![0.0; classes]);
-        labels.iter().for_each(|&(class, weight)| class_weights[class] += weight);
-        let is_number = features.iter().map(|&feature| feature == Feature::Number).collect();
-        let rows =
-            Training { x: rows_of(&data.x, fold.train), labels, class_weights, is_number, run };
-
-        let shares = if self.fit_prior {
-            data.average(fold.train)
-        } else {
-            vec![1.0 / classes as f64; classes]
-        };
-        let log_priors = self.prior.unwrap_or(&shares).iter().map(|share| share.max(1e-300).ln());
-        let alpha = self.alpha.max(LEAST_ALPHA);
         let bins = if let Treatment::Bins(bins) = self.treatment { Some(bins) } else { None };
-        let mut alphas = vec![alpha; classes];
-        if let Treatment::Normal(_) = self.treatment {
-            // Each level gains some rows of the usual classes, so a rare one says little.
-            let share = LEVEL_PRIOR_ROWS / fold.train.len() as f64;
-            alphas = rows.class_weights.iter().map(|weight| share * weight + LEAST_ALPHA).collect();
-        }
         let mut model = BayesModel {
-            log_priors: log_priors.collect(),
+            log_priors: Vec::new(),
             uses_prior: !matches!(self.treatment, Treatment::Complement { .. }),
-            class_weights: rows.class_weights.clone(),
+            class_weights: vec![0.0; classes],
             normals: None,
             count_weights: Vec::new(),
-            tables: rows.tables(features, bins, &alphas)?,
+            tables: empty_tables(fold, bins, run)?,
             temperature: 1.0,
+            tallies: None,
         };
-        match self.treatment {
-            Treatment::Normal(smoothing) => model.normals = Some(rows.normals(smoothing)?),
-            Treatment::Bins(_) => {}
-            counts => model.count_weights = rows.count_weights(counts, alpha)?,
-        }
+        let origins = if self.treatment.moments() == 3 { origins(fold) } else { Vec::new() };
+        let counts = vec![Counts::default(); model.tables.len()];
+        let mut tallies =
+            Tallies { estimator: self, rows: 0, origins, moments: Vec::new(), counts };
+        tallies.add(&mut model, fold, run)?;
+        model.tallies = Some(tallies);
 
         let mut evidence = vec![0.0; fold.validation.len() * classes];
         for (block, out) in fold.validation.chunks(256).zip(evidence.chunks_mut(256 * classes)) {
@@ -148,36 +216,111 @@ vectorized! {
     }
 }
 
-impl Training<'_> {
+/// For each class and column, one of its own cells. Seen from there, a sum of squares loses
+/// nothing to cancellation.
+fn origins(Fold { data, train, .. }: &Fold) -> Vec<f64> {
+    let (p, classes) = (data.x.columns(), data.task().outputs());
+    let (mut origins, mut missing) = (vec![f64::NAN; classes * p], classes * p);
+    for &row in train.iter().take(SAMPLE_ROWS / 10) {
+        let (class, row) = (data.y[row as usize] as usize, data.x.row(row as usize));
+        for (j, own) in origins[class * p..][..p].iter_mut().enumerate().filter(|(_, m)| m.is_nan())
+        {
+            *own = row.get(j).clamp(-LARGEST_CELL, LARGEST_CELL);
+            missing -= usize::from(!own.is_nan());
+        }
+        if missing == 0 {
+            break;
+        }
+    }
+    for at in 0..origins.len() {
+        let mut own_then_others =
+            std::iter::once(&origins[at]).chain(origins[at % p..].iter().step_by(p));
+        origins[at] = own_then_others.find(|own| !own.is_nan()).copied().unwrap_or(0.0);
+    }
+    origins
+}
+
+/// A table for each category, and for each number if it is to be cut into `bins`.
+fn empty_tables(
+    Fold { data, train, .. }: &Fold,
+    bins: Option<usize>,
+    run: &Run,
+) -> Result<Vec<Table>> {
+    let mut tables = Vec::new();
+    for (column, feature) in data.signature.features.iter().enumerate() {
+        let (levels, edges) = match (feature, bins) {
+            (Feature::Category(levels), _) => (*levels as usize, None),
+            (Feature::Number, Some(bins)) => {
+                run.check()?;
+                let sample = train.iter().step_by(train.len().div_ceil(SAMPLE_ROWS));
+                let values = sample.map(|&row| data.x.row(row as usize).get(column)).collect();
+                let edges = Binning::quantiles(values, 0, bins);
+                (edges.code_count() - 1, Some(edges))
+            }
+            (Feature::Number, None) => continue,
+        };
+        tables.push(Table { column, edges, levels, logs: Vec::new() });
+    }
+    Ok(tables)
+}
+
+impl<'a> Training<'a> {
+    fn of(Fold { data, train, .. }: &Fold<'a>, run: &'a Run) -> Self {
+        let labels = train.iter().map(|&row| (data.y[row as usize] as usize, data.weight(row)));
+        Self {
+            x: rows_of(&data.x, train),
+            labels: labels.collect(),
+            classes: data.task().outputs(),
+            run,
+        }
+    }
+
     fn moments(&self, origin: &[f64], moments: usize) -> Result<Vec<f64>> {
-        let length = self.class_weights.len() * moments * self.x.columns();
-        check_memory("the counts of each class", 32.0 * length as f64)?;
+        let length = self.classes * moments * self.x.columns();
+        check_memory("the counts of each class", 40.0 * length as f64)?;
         sum_blocks(&self.x, length, moments, self.run, |x, rows, sums| {
             add_moments(x, &self.labels[rows], origin, moments, sums);
         })
     }
 
-    fn normals(&self, smoothing: Option<f64>) -> Result<Normals> {
-        let (p, classes) = (self.x.columns(), self.class_weights.len());
-        // Seen from one of a class's own cells, its sum of squares loses nothing to cancellation.
-        let (mut means, mut missing) = (vec![f64::NAN; classes * p], classes * p);
-        for (row, &(class, _)) in self.x.iter().zip(&self.labels).take(SAMPLE_ROWS / 10) {
-            for (j, mean) in
-                means[class * p..][..p].iter_mut().enumerate().filter(|(_, m)| m.is_nan())
-            {
-                *mean = row.get(j).clamp(-LARGEST_CELL, LARGEST_CELL);
-                missing -= usize::from(!mean.is_nan());
+    /// Adds the rows to the counts of each table, which first gains any new levels.
+    fn count_levels(
+        &self,
+        features: &[Feature],
+        tables: &mut [Table],
+        all: &mut [Counts],
+    ) -> Result<()> {
+        let (classes, mut starts) = (self.classes, vec![0]);
+        for (at, table) in tables.iter_mut().enumerate() {
+            if let Feature::Category(levels) = features[table.column] {
+                table.levels = table.levels.max(levels as usize);
             }
-            if missing == 0 {
-                break;
+            starts.push(starts[at] + table.levels * classes);
+        }
+        check_memory("the counts of each class", 40.0 * starts[tables.len()] as f64)?;
+        if tables.is_empty() {
+            return Ok(());
+        }
+        let counts = sum_blocks(&self.x, starts[tables.len()], 4, self.run, |x, rows, counts| {
+            for (row, &(class, weight)) in x.iter().zip(&self.labels[rows]) {
+                for (table, start) in tables.iter().zip(&starts) {
+                    if let Some(level) = table.level(row) {
+                        counts[start + level * classes + class] += weight;
+                    }
+                }
             }
+        })?;
+        for (Counts(own), range) in all.iter_mut().zip(starts.windows(2)) {
+            own.resize(range[1] - range[0], 0.0);
+            add_scaled(own, 1.0, &counts[range[0]..range[1]]);
         }
-        for at in 0..means.len() {
-            let mut own_then_others =
-                std::iter::once(&means[at]).chain(means[at % p..].iter().step_by(p));
-            means[at] = own_then_others.find(|mean| !mean.is_nan()).copied().unwrap_or(0.0);
-        }
-        let sums = self.moments(&means, 3)?;
+        Ok(())
+    }
+}
+
+impl Tallies {
+    fn normals(&self, is_number: &[bool], classes: usize, smoothing: Option<f64>) -> Normals {
+        let (p, sums, mut means) = (is_number.len(), &self.moments, self.origins.clone());
         let moment = |class: usize, power: usize, j: usize| sums[(class * 3 + power) * p + j];
         let (mut variances, mut overall) = (vec![0.0; classes * p], vec![0.0; p]);
         for j in 0..p {
@@ -202,13 +345,13 @@ impl Training<'_> {
                 (means[class * p + j], variances[class * p + j]) = (mean, variance);
             }
             overall[j] =
-                if self.is_number[j] && variance > 1e-28 * mean * mean { variance } else { 0.0 };
+                if is_number[j] && variance > 1e-28 * mean * mean { variance } else { 0.0 };
         }
         let widest = overall.iter().copied().fold(0.0, f64::max);
         for (at, variance) in variances.iter_mut().enumerate() {
             let own = overall[at % p];
             let added = smoothing.map_or(0.01 * own, |share| share * widest).max(1e-30 * own);
-            *variance = if self.is_number[at % p] { *variance + added } else { 0.0 };
+            *variance = if is_number[at % p] { *variance + added } else { 0.0 };
         }
         // A constant column says nothing about the class, so it is left out.
         let is_used = |at: usize| overall[at % p] > 0.0 && variances[at] > 1e-300;
@@ -218,19 +361,25 @@ impl Training<'_> {
         });
         let (sharpness, log_widths) = terms.unzip();
         let cap = if smoothing.is_some() { 1e300 } else { FARTHEST * FARTHEST / 2.0 };
-        Ok(Normals { means, variances, sharpness, log_widths, cap })
+        Normals { means, variances, sharpness, log_widths, cap }
     }
 
     /// What one count of each column adds to the score of each class, laid out for `algebra`.
-    fn count_weights(&self, treatment: Treatment, alpha: f64) -> Result<Vec<f64>> {
-        let (p, classes, mut counts) =
-            (self.x.columns(), self.class_weights.len(), self.moments(&[], 1)?);
+    fn count_weights(
+        &self,
+        is_number: &[bool],
+        classes: usize,
+        alpha: f64,
+        run: &Run,
+    ) -> Result<Vec<f64>> {
+        let (p, treatment, mut counts) =
+            (is_number.len(), self.estimator.treatment, self.moments.clone());
         let mut all = vec![0.0; p];
         counts.chunks(p).for_each(|counts| add_scaled(&mut all, 1.0, counts));
         let others = matches!(treatment, Treatment::Complement { .. }).then_some(&all[..]);
         for counts in counts.chunks_mut(p) {
-            self.run.check()?;
-            let sum = take_logarithms(counts, others, &self.is_number, alpha);
+            run.check()?;
+            let sum = take_logarithms(counts, others, is_number, alpha);
             let factor = match treatment {
                 Treatment::Complement { norm: true } => sum.min(-1e-300).recip(),
                 Treatment::Complement { norm: false } => -1.0,
@@ -243,52 +392,5 @@ impl Training<'_> {
             weights.iter_mut().enumerate().for_each(|(class, own)| *own = counts[class * p + j]);
         }
         Ok(weights)
-    }
-
-    /// A table for each category, and for each number if it is to be cut into `bins`.
-    fn tables(
-        &self,
-        features: &[Feature],
-        bins: Option<usize>,
-        alphas: &[f64],
-    ) -> Result<Vec<Table>> {
-        let (classes, mut tables, mut starts) = (self.class_weights.len(), Vec::new(), vec![0]);
-        for (column, feature) in features.iter().enumerate() {
-            let (levels, edges) = match (feature, bins) {
-                (Feature::Category(levels), _) => (*levels as usize, None),
-                (Feature::Number, Some(bins)) => {
-                    self.run.check()?;
-                    let sample = (0..self.x.rows()).step_by(self.x.rows().div_ceil(SAMPLE_ROWS));
-                    let values = sample.map(|row| self.x.row(row).get(column)).collect();
-                    let edges = Binning::quantiles(values, 0, bins);
-                    (edges.code_count() - 1, Some(edges))
-                }
-                (Feature::Number, None) => continue,
-            };
-            starts.push(starts[tables.len()] + levels * classes);
-            tables.push(Table { column, edges, levels, logs: Vec::new() });
-        }
-        check_memory("the counts of each class", 32.0 * starts[tables.len()] as f64)?;
-        if tables.is_empty() {
-            return Ok(tables);
-        }
-        let counts = sum_blocks(&self.x, starts[tables.len()], 4, self.run, |x, rows, counts| {
-            for (row, &(class, weight)) in x.iter().zip(&self.labels[rows]) {
-                for (table, start) in tables.iter().zip(&starts) {
-                    if let Some(level) = table.level(row) {
-                        counts[start + level * classes + class] += weight;
-                    }
-                }
-            }
-        })?;
-        for (table, range) in tables.iter_mut().zip(starts.windows(2)) {
-            let counts = counts[range[0]..range[1]].iter().zip(alphas.iter().cycle());
-            let (counts, mut totals) =
-                (counts.map(|(count, alpha)| count + alpha), vec![0.0; classes]);
-            counts.clone().enumerate().for_each(|(at, count)| totals[at % classes] += count);
-            table.logs =
-                counts.zip(totals.iter().cycle()).map(|(count, all)| (count / all).ln()).collect();
-        }
-        Ok(tables)
     }
 }

@@ -10,12 +10,15 @@ mod estimate;
 pub mod model;
 
 use gumption_core::{Result, Run, ensure, random::Generator};
-use gumption_model::{Cost, Fit, Fold, Learner, Readability, Shape};
+use gumption_model::{Cost, Fit, Fold, Learner, Readability, Shape, terms::Appetite};
 use serde::{Deserialize, Serialize};
 
 use crate::require;
 use estimate::{Estimator, Treatment};
 use model::BayesModel;
+
+/// The weight of a term in a text is a small part of one count, and so is its smoothing.
+const TERM_ALPHA: f64 = 0.02;
 
 /// Naive Bayes with a normal distribution for each number.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -84,9 +87,8 @@ impl Default for ComplementNb {
 }
 
 impl GaussianNb {
-    fn estimator(&self) -> Estimator<'_> {
-        let (treatment, prior) =
-            (Treatment::Normal(self.var_smoothing), self.class_prior.as_deref());
+    fn estimator(&self) -> Estimator {
+        let (treatment, prior) = (Treatment::Normal(self.var_smoothing), self.class_prior.clone());
         Estimator { treatment, alpha: 1.0, fit_prior: true, prior }
     }
 
@@ -96,13 +98,13 @@ impl GaussianNb {
 }
 
 impl CategoricalNb {
-    fn estimator(&self) -> Estimator<'_> {
+    fn estimator(&self) -> Estimator {
         let Self { alpha, bins, fit_prior, .. } = *self;
         Estimator {
             treatment: Treatment::Bins(bins),
             alpha,
             fit_prior,
-            prior: self.class_prior.as_deref(),
+            prior: self.class_prior.clone(),
         }
     }
 
@@ -112,37 +114,37 @@ impl CategoricalNb {
 }
 
 impl MultinomialNb {
-    fn estimator(&self) -> Estimator<'_> {
+    fn estimator(&self) -> Estimator {
         let Self { alpha, fit_prior, .. } = *self;
         Estimator {
             treatment: Treatment::Counts,
             alpha,
             fit_prior,
-            prior: self.class_prior.as_deref(),
+            prior: self.class_prior.clone(),
         }
     }
 
     fn place(shape: &Shape) -> Option<u32> {
-        (shape.density < 0.3).then_some(35)
+        if shape.terms > 0 { Some(2) } else { (shape.density < 0.3).then_some(35) }
     }
 }
 
 impl ComplementNb {
-    fn estimator(&self) -> Estimator<'_> {
+    fn estimator(&self) -> Estimator {
         let treatment = Treatment::Complement { norm: self.norm };
         Estimator { treatment, alpha: self.alpha, fit_prior: true, prior: None }
     }
 
     fn place(shape: &Shape) -> Option<u32> {
-        (shape.density < 0.3).then_some(47)
+        if shape.terms > 0 { Some(8) } else { (shape.density < 0.3).then_some(47) }
     }
 }
 
-impl Estimator<'_> {
+impl Estimator {
     fn check(&self, name: &str, shape: &Shape) -> Result<()> {
         require::not_negative("alpha", self.alpha)?;
         require::only(name, false, shape.task)?;
-        if let Some(prior) = self.prior {
+        if let Some(prior) = &self.prior {
             let (given, classes) = (prior.len(), shape.task.outputs());
             ensure!(
                 given == classes,
@@ -159,7 +161,7 @@ impl Estimator<'_> {
             }
             Treatment::Counts | Treatment::Complement { .. } => {
                 ensure!(
-                    !shape.has_negatives,
+                    !shape.has_negatives || shape.terms > 0,
                     Unsupported,
                     "{name} needs counts, but some cells are negative"
                 );
@@ -173,7 +175,9 @@ impl Estimator<'_> {
         let (share, per_cell) = match self.treatment {
             Treatment::Normal(_) => (1.0, 2.0),
             Treatment::Bins(_) => (1.0, 25.0),
-            Treatment::Counts | Treatment::Complement { .. } => (shape.density, 2.0),
+            Treatment::Counts | Treatment::Complement { .. } => {
+                (shape.density + shape.terms_a_row / features, 2.0)
+            }
         };
         let row = features * share * (per_cell + classes / 5.0) + 100.0 + 20.0 * classes;
         let tables = 64.0 * classes * (4.0 * features + shape.levels as f64);
@@ -182,15 +186,39 @@ impl Estimator<'_> {
     }
 }
 
+/// Settings that depend on the table.
+trait Suited: Sized {
+    fn suited_to(self, _: &Shape) -> Self {
+        self
+    }
+}
+
+impl Suited for GaussianNb {}
+impl Suited for CategoricalNb {}
+
+impl Suited for MultinomialNb {
+    fn suited_to(self, shape: &Shape) -> Self {
+        Self { alpha: if shape.terms > 0 { TERM_ALPHA } else { self.alpha }, ..self }
+    }
+}
+
+impl Suited for ComplementNb {
+    fn suited_to(self, shape: &Shape) -> Self {
+        Self { alpha: if shape.terms > 0 { TERM_ALPHA } else { self.alpha }, ..self }
+    }
+}
+
 /// Each learner is its `estimator` and its `place` in the portfolio.
 macro_rules! learner {
-    ($settings:ty, $name:literal, $vary:expr) => {
+    ($settings:ty, $name:literal, $appetite:ident, $vary:expr) => {
         impl Learner for $settings {
             type Model = BayesModel;
             const NAME: &'static str = $name;
             const FAMILY: &'static str = "naive_bayes";
             const READABILITY: Readability = Readability::Medium;
             const HAS_FORM: bool = false;
+            const UPDATABLE: bool = true;
+            const APPETITE: Appetite = Appetite::$appetite;
 
             fn check(&self, shape: &Shape) -> Result<()> {
                 self.estimator().check($name, shape)
@@ -206,7 +234,7 @@ macro_rules! learner {
 
             fn portfolio(shape: &Shape) -> Vec<(u32, Self)> {
                 let place = Self::place(shape).filter(|_| Self::default().check(shape).is_ok());
-                place.map(|place| (place, Self::default())).into_iter().collect()
+                place.map(|place| (place, Self::default().suited_to(shape))).into_iter().collect()
             }
 
             fn vary(&self, _: &Shape, rng: &mut Generator) -> Option<Self> {
@@ -221,16 +249,16 @@ fn nudged(alpha: f64, rng: &mut Generator) -> f64 {
     gumption_core::random::nudge(rng, alpha, 1.2, 0.005, 10.0)
 }
 
-learner!(GaussianNb, "gaussian_nb", |_, _| None);
-learner!(CategoricalNb, "categorical_nb", |old, rng| Some(Self {
+learner!(GaussianNb, "gaussian_nb", Few, |_, _| None);
+learner!(CategoricalNb, "categorical_nb", Few, |old, rng| Some(Self {
     alpha: nudged(old.alpha, rng),
     ..old
 }));
-learner!(MultinomialNb, "multinomial_nb", |old, rng| Some(Self {
+learner!(MultinomialNb, "multinomial_nb", Counts, |old, rng| Some(Self {
     alpha: nudged(old.alpha, rng),
     ..old
 }));
-learner!(ComplementNb, "complement_nb", |old, rng| Some(Self {
+learner!(ComplementNb, "complement_nb", Counts, |old, rng| Some(Self {
     alpha: nudged(old.alpha, rng),
     ..old
 }));

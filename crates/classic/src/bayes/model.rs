@@ -1,10 +1,13 @@
 //! The fitted form of every naive Bayes learner.
 
-use gumption_core::{Result, vectorized};
-use gumption_model::{Matrix, Predictor, Row, Signature, bins::Binning, file::intact, packed};
+use gumption_core::{Error, Result, Run, ensure, vectorized};
+use gumption_model::{
+    Fold, Matrix, Predictor, Row, Signature, bins::Binning, file::intact, packed,
+};
 use gumption_numeric::vector::{add_scaled, dot};
 use serde::{Deserialize, Serialize};
 
+use super::estimate::Tallies;
 use crate::{algebra, design::tamed, output::softmax};
 
 /// The steps of the dial.
@@ -68,6 +71,8 @@ pub struct BayesModel {
     pub(super) count_weights: Vec<f64>,
     pub(super) tables: Vec<Table>,
     pub(super) temperature: f64,
+    #[serde(default)]
+    pub(super) tallies: Option<Tallies>,
 }
 
 impl BayesModel {
@@ -178,6 +183,14 @@ impl Predictor for BayesModel {
         self.temperature = temperature(step);
     }
 
+    fn learn_more(&mut self, fold: &Fold, _: f64, run: &Run) -> Result<()> {
+        let is_count = self.count_weights.is_empty() || !fold.data.survey().any_negative;
+        ensure!(is_count, Input, "naive Bayes for counts cannot learn from negative cells");
+        let lacking = || Error::Unsupported("this naive Bayes model keeps no counts".into());
+        let mut tallies = self.tallies.take().ok_or_else(lacking)?;
+        tallies.add(self, fold, run).map(|()| self.tallies = Some(tallies))
+    }
+
     fn validate(&self, signature: &Signature) -> Result<()> {
         let (classes, p) = (signature.task.outputs(), signature.features.len());
         intact(classes >= 2 && self.log_priors.len() == classes, "it is for another task")?;
@@ -194,6 +207,10 @@ impl Predictor for BayesModel {
                 && table.edges.as_ref().is_none_or(Binning::is_valid)
         });
         let counts_fit = [0, (p + 1) * classes].contains(&self.count_weights.len());
-        intact(normals_fit && tables_fit && counts_fit, "its tables do not fit its columns")
+        let tallies_fit = self.tallies.iter().all(|tallies| tallies.fit(self, p));
+        intact(
+            normals_fit && tables_fit && counts_fit && tallies_fit,
+            "its tables do not fit its columns",
+        )
     }
 }

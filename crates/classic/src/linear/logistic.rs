@@ -74,6 +74,7 @@ impl Learner for Logistic {
     const NAME: &'static str = "logistic";
     const FAMILY: &'static str = "linear";
     const READABILITY: Readability = Readability::Medium;
+    const UPDATABLE: bool = true;
 
     fn check(&self, shape: &Shape) -> Result<()> {
         let c = self.c.unwrap_or(1.0);

@@ -1,6 +1,7 @@
 //! Linear models, and the walk along a path of penalties that all of them share.
 
 pub mod elastic_net;
+mod further;
 pub mod logistic;
 pub mod smooth;
 pub mod sparse;
@@ -108,6 +109,10 @@ impl Predictor for LinearModel {
             (self.calibration, step) = (Calibration::at(step % run), step / run);
         }
         self.path = vec![self.path.swap_remove(step.min(self.path.len() - 1))];
+    }
+
+    fn learn_more(&mut self, fold: &Fold, earlier: f64, run: &Run) -> Result<()> {
+        self.step_further(fold, earlier, run)
     }
 
     fn form(&self) -> Option<Form> {

@@ -59,6 +59,7 @@ impl Learner for Linear {
     const NAME: &'static str = "linear";
     const FAMILY: &'static str = "linear";
     const READABILITY: Readability = Readability::Medium;
+    const UPDATABLE: bool = true;
 
     fn check(&self, shape: &Shape) -> Result<()> {
         require::only(Self::NAME, true, shape.task)
@@ -116,6 +117,7 @@ impl Learner for Ridge {
     const NAME: &'static str = "ridge";
     const FAMILY: &'static str = "linear";
     const READABILITY: Readability = Readability::Medium;
+    const UPDATABLE: bool = true;
 
     fn check(&self, shape: &Shape) -> Result<()> {
         require::not_negative("alpha", self.alpha)?;

@@ -16,6 +16,7 @@ use gumption_numeric::vector::shrink;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::lanes::{Cells, Machines};
 use crate::{
     LinearModel, Preprocess,
     algebra::{Effort, add_row, row_dot},
@@ -30,6 +31,9 @@ use crate::{
 
 /// The values of `c` on the dial, for rows of average weight.
 const DIAL: [f64; 5] = [0.003, 0.015, 0.075, 0.4, 2.0];
+
+/// The greatest squared length of a row that single precision is trusted with.
+const LONGEST_SINGLE_ROW: f32 = 16.0;
 
 /// What a row pays for falling short of the margin, or for an error beyond `epsilon`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,6 +94,7 @@ impl Learner for LinearSvm {
     const NAME: &'static str = "linear_svm";
     const FAMILY: &'static str = "svm";
     const READABILITY: Readability = Readability::Medium;
+    const UPDATABLE: bool = true;
 
     fn check(&self, _: &Shape) -> Result<()> {
         ensure!(!self.l1 || self.loss == SvmLoss::SquaredHinge, Usage, "l1 needs the squared loss");
@@ -146,6 +151,9 @@ impl Learner for LinearSvm {
                 objective.solve(&mut coefficients, penalty, stop)
             });
         }
+        if let Some(cells) = self.in_single_precision(&design, task).filter(|_| !is_path) {
+            return follow(&mut |c| self.solve_in_lanes(&cells, &design, task, c, run));
+        }
         // The dual gradient is in units of the margin, so a path can stop much earlier.
         let tolerance = if is_path { self.tolerance.max(0.05) } else { self.tolerance };
         let settings = Self { tolerance, ..self.clone() };
@@ -183,6 +191,49 @@ impl LinearSvm {
     fn is_primal(&self, effort: Effort, k: usize) -> bool {
         let is_narrow = affords_hessian(effort, k) || effort.rows > 10.0 * effort.columns;
         self.loss == SvmLoss::SquaredHinge && (self.l1 || is_narrow)
+    }
+
+    /// The rows with their constant, if [`super::lanes`] can solve this problem to its tolerance.
+    fn in_single_precision(&self, Design { x, .. }: &Design, task: Task) -> Option<Cells> {
+        let suits = self.loss == SvmLoss::SquaredHinge && self.tolerance >= 1e-5 && x.is_sparse();
+        let mut cells = (suits && task != Task::Regression).then(|| Cells::new(x.columns() + 1))?;
+        cells.cells.reserve(x.values().len() + x.rows());
+        for row in x.iter() {
+            row.for_each(|column, cell| cells.put(column, cell as f32));
+            cells.put(x.columns(), f32::from(self.fit_intercept) * self.intercept_scaling as f32);
+            cells.end_row();
+        }
+        cells.lengths().iter().all(|&length| length <= LONGEST_SINGLE_ROW).then_some(cells)
+    }
+
+    fn solve_in_lanes(
+        &self,
+        x: &Cells,
+        design: &Design,
+        task: Task,
+        c: f64,
+        run: &Run,
+    ) -> Result<Solution> {
+        let costs = design.weights.iter().map(|weight| (c * weight) as f32).collect();
+        let (tolerance, most_sweeps) = (self.tolerance as f32, self.max_iterations);
+        let machines =
+            Machines { x, y: &design.y, task, costs, offsets: &[], tolerance, most_sweeps };
+        let blocks = machines
+            .solve(run, |own| (own.first, own.lanes, own.coefficients.to_vec(), own.sweeps))?;
+        let (k, mut coefficients) = (task.scores(), vec![0.0; x.width * task.scores()]);
+        coefficients.par_chunks_mut(k).enumerate().with_min_len(4096).for_each(|(column, out)| {
+            for (first, lanes, own, _) in &blocks {
+                let own = &own[column * lanes..][..*lanes];
+                out[*first..].iter_mut().zip(own).for_each(|(out, &own)| *out = own.into());
+            }
+        });
+        coefficients[(x.width - 1) * k..].iter_mut().for_each(|own| *own *= self.intercept_scaling);
+        let iterations = blocks.iter().map(|own| own.3.unwrap_or(most_sweeps)).max().unwrap_or(0);
+        Ok(Solution {
+            coefficients,
+            iterations,
+            converged: blocks.iter().all(|own| own.3.is_some()),
+        })
     }
 }
 

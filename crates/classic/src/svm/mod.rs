@@ -1,5 +1,6 @@
 //! Support vector machines.
 
+pub mod lanes;
 pub mod linear;
 pub mod model;
 pub mod rbf;

@@ -13,7 +13,8 @@ macro_rules! keeps_the_contract {
 keeps_the_contract!(
     sparse_linear: SparseLinear, linear: Linear, ridge: Ridge, elastic_net: ElasticNet, logistic: Logistic,
     linear_svm: LinearSvm, rbf_svm: RbfSvm, neighbours: Neighbours, gaussian_nb: GaussianNb,
-    categorical_nb: CategoricalNb, multinomial_nb: MultinomialNb, complement_nb: ComplementNb
+    categorical_nb: CategoricalNb, multinomial_nb: MultinomialNb, complement_nb: ComplementNb,
+    text_svm: TextSvm
 );
 
 #[test]

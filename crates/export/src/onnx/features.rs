@@ -63,6 +63,9 @@ impl<'a> Features<'a> {
                     let is_infinite = cells.apply("Abs").with_number("Greater", f64::MAX);
                     is_infinite.choose(cells.with_number("Less", 0.0).choose(low, high), cells)
                 }
+                Encoding::Word(_) | Encoding::Piece(_) | Encoding::Hashed(_) | Encoding::Has(_) => {
+                    unreachable!("a form that reads text is refused")
+                }
                 Encoding::Date(part) => date_part(*part, cells),
                 Encoding::Boolean | Encoding::Plain | Encoding::Required | Encoding::Code(_) => {
                     cells

@@ -91,6 +91,9 @@ pub fn encoded(encoder: &Encoder, features: &BTreeSet<usize>) -> Vec<(String, St
                 double(*low),
                 double(*high)
             ),
+            Encoding::Word(_) | Encoding::Piece(_) | Encoding::Hashed(_) | Encoding::Has(_) => {
+                unreachable!("a form that reads text is refused")
+            }
             Encoding::Boolean => {
                 let [no, yes] = TRUTHS.map(|words| list(&words));
                 format!(

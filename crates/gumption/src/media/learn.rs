@@ -47,6 +47,10 @@ fn start(options: &LearnOptions, settings: &MediaSettings) -> Result<Run> {
     let for_tables = [
         (options.choice != Choice::Ensemble, "--readable or --single"),
         (options.exportable.is_some(), "--exportable"),
+        (options.updatable, "--updatable"),
+        (options.terms.is_some(), "--terms"),
+        (options.select_by.is_some(), "--select-by"),
+        (options.mislabelled > 0, "--mislabelled"),
         (options.keep_cases > 0, "--keep-cases"),
         (!options.settings.is_empty(), "--set"),
         (options.weight.is_some(), "--weight"),
@@ -234,6 +238,7 @@ fn solve(
         policy: job.policy,
         outcomes: Outcomes::of(&confusion, target, &model.decision),
         model: None,
+        mislabelled: Vec::new(),
         ending: found.ending,
         notes: notes.clone(),
         warnings: found.warnings,

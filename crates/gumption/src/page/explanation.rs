@@ -1,7 +1,7 @@
 //! The sections that say why: for the model, and for a row.
 
 use gumption_core::words::{counted, figure};
-use gumption_explain::{Cell, Dependence, Readout, RowExplanation, Shape, Side};
+use gumption_explain::{Cell, Dependence, Readout, RowExplanation, Shape, Side, Word};
 use gumption_model::Target;
 use gumption_report::{Bars, Block, Chart, Grid, Mark, Page, Series, Table};
 
@@ -26,7 +26,22 @@ pub fn of_model(page: &mut Page, found: &Explanation) {
         String::new()
     };
     let bars = Bars { title: "Importance".into(), bars, note, is_wide: true };
-    page.section("What it relies on", &found.about_importances(), vec![Block::Bars(bars)]);
+    let bars = found.ranks_columns().then_some(Block::Bars(bars));
+    page.section("What it relies on", &found.about_importances(), bars.into_iter().collect());
+
+    let (about, rows) = found.words_table();
+    let words = match found.words.len() {
+        0..=MOST_LINES => {
+            found.words.iter().map(|own| word_bars(&own.answer, &own.words, false)).collect()
+        }
+        _ => vec![Block::Table(Table {
+            header: super::strings(["answer", "words"]),
+            rows,
+            prose: vec![1],
+            ..Table::default()
+        })],
+    };
+    page.section("Telling words", about, words);
 
     let heights =
         found.dependence.iter().flat_map(|own| lines(target, own)).flat_map(|line| line.1);
@@ -61,6 +76,12 @@ pub fn of_model(page: &mut Page, found: &Explanation) {
             vec![Block::Table(table)],
         );
     }
+}
+
+fn word_bars(title: &str, words: &[Word], is_wide: bool) -> Block {
+    let bars =
+        Word::labels(words).zip(words).take(MOST_BARS).map(|(label, own)| (label, own.effect));
+    Block::Bars(Bars { title: title.into(), bars: bars.collect(), note: String::new(), is_wide })
 }
 
 pub fn readout(page: &mut Page, Readout { learner, caption, header, lines }: &Readout) {
@@ -244,6 +265,9 @@ pub fn of_row(page: &mut Page, number: usize, row: &RowExplanation) {
         is_wide: true,
     };
     let mut blocks = vec![Block::Bars(bars)];
+    if !row.words.is_empty() {
+        blocks.extend([Block::Text(row.about_words()), word_bars("Words", &row.words, true)]);
+    }
     blocks.extend(row.rule.iter().map(|rule| Block::Text(format!("Decided by {rule}."))));
     blocks.push(Block::Text(row.what_would_change()));
     if let Some((header, rows)) = row.cases_table() {

@@ -55,6 +55,7 @@ impl Evidence {
             }
             Err(other) => return Err(other),
         }
+        search::mislabelled(&mut page, &report.mislabelled);
         search::data(&mut page, report, &self.description);
         Ok(page)
     }

@@ -5,7 +5,7 @@ use gumption_core::words::{counted, figure, interval, listed, number, percent, s
 use gumption_report::{Block, Chart, Mark, Page, Series, Table};
 
 use super::strings;
-use crate::{ColumnSummary, Description, Report};
+use crate::{ColumnSummary, Description, Report, Suspect};
 
 const MOST_COLUMNS: usize = 100;
 
@@ -36,7 +36,12 @@ pub fn headline(page: &mut Page, report: &Report) {
         Some((count, what)) => ["Items".into(), count.into(), what.into()],
         None => ["Rows".into(), report.rows.to_string(), task],
     });
-    let sentences = report.sacrifice().into_iter().chain(report.promise()).map(Block::Text);
+    let sentences = report
+        .sacrifice()
+        .into_iter()
+        .chain(report.self_training())
+        .chain(report.promise())
+        .map(Block::Text);
     let warnings = report.warnings.iter().cloned().map(Block::Warning);
     page.section(
         "",
@@ -143,4 +148,18 @@ pub fn data(page: &mut Page, report: &Report, Description { rows, columns }: &De
             .chain(report.notes.iter().cloned().map(Block::Text))
             .collect(),
     );
+}
+
+pub fn mislabelled(page: &mut Page, suspects: &[Suspect]) {
+    let (header, rows) = Suspect::table(suspects);
+    let table = (!rows.is_empty()).then(|| {
+        Block::Table(Table {
+            header,
+            rows,
+            figures: vec![0, 3],
+            prose: vec![4],
+            ..Table::default()
+        })
+    });
+    page.section("Likely mislabelled", Suspect::ABOUT, table.into_iter().collect());
 }

@@ -4,7 +4,10 @@ use gumption_automl::{Errors, Planner, Validation};
 use gumption_core::Result;
 
 use super::Problem;
-use crate::{Evidence, Learned, Model, Outcomes, Report, evaluate::Evaluator, model::Content};
+use crate::{
+    Evidence, Learned, Model, Outcomes, Report, evaluate::Evaluator, model::Content,
+    update::History,
+};
 
 /// The rows on which a report questions the model.
 const PAGE_ROWS: usize = 1000;
@@ -20,6 +23,7 @@ impl Problem {
             errors: Errors::measure(truth.task, &truth.y, outputs),
             background: Some(self.background),
             cases: self.cases,
+            history: Some(History::of(&self.data).validated(&found.validation, &self.policy)),
             ..Content::new(Some(self.schema), self.encoder, self.target, found.ensemble)
         });
         let confusion = if decisions.is_empty() { Vec::new() } else { truth.confusion(decisions) };
@@ -53,6 +57,14 @@ impl Problem {
             policy: self.policy,
             outcomes,
             model: model.is_readable().then(|| model.readout()).transpose()?,
+            mislabelled: self.places.map_or(Vec::new(), |places| {
+                places.suspects(
+                    &found.validation,
+                    &found.validation_rows,
+                    target,
+                    self.options.mislabelled,
+                )
+            }),
             ending: found.ending,
             notes: self.notes,
             warnings: self.warnings,

@@ -50,6 +50,32 @@ pub fn check_settings<L: Learner>(learner: &L, task: Task) {
     survives_awkward_data(learner, task);
     survives_damage(learner, &data);
     stops_when_asked(learner, &data);
+    if L::UPDATABLE {
+        goes_on_learning(learner, task);
+    }
+}
+
+/// A model of few rows gains from many more, and one of many is not undone by a few wrong ones.
+fn goes_on_learning<L: Learner>(learner: &L, task: Task) {
+    let [few, many, test] =
+        [(45, 5), (600, 6), (900, 7)].map(|own| samples::mixed(task, own.0, own.1));
+    let taught = |first: &Dataset, later: &Dataset, rows: &[u32]| {
+        let mut model = settled(learner, first);
+        let before = relative_loss(&model, &test);
+        let earlier = split(first).0.len() as f64;
+        model
+            .learn_more(&Fold::new(later, rows, &[]), earlier, &Run::seeded(7))
+            .expect("it learns");
+        model.validate(&test.signature).expect("an updated model is valid");
+        form_agrees(&model, &test.x, task);
+        [before, relative_loss(&model, &test)]
+    };
+    let [before, after] = taught(&few, &many, &many.weighty_rows());
+    assert!(after < before, "{learner:?} went from {before:.3} to {after:.3} on {task:?}");
+    let mut wrong = samples::mixed(task, 3, 8);
+    wrong.y.fill(if task == Task::Regression { 30.0 } else { 0.0 });
+    let [before, after] = taught(&many, &wrong, &[0, 1, 2]);
+    assert!(after < before + 0.1, "{learner:?} forgot: from {before:.3} to {after:.3} on {task:?}");
 }
 
 /// The first two thirds of the rows train and the rest validate.

@@ -7,12 +7,10 @@ use std::{
 };
 
 use gumption_table::default_name;
-use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Encoding, Input};
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(from = "Vec<Input>")]
+#[derive(Debug, Clone, Default)]
 pub struct Inputs {
     /// How many there are and their one encoding, if they have the default names.
     numbered: Option<(usize, Encoding)>,
@@ -55,20 +53,8 @@ impl From<Vec<Input>> for Inputs {
     }
 }
 
-impl FromIterator<Input> for Inputs {
-    fn from_iter<I: IntoIterator<Item = Input>>(inputs: I) -> Self {
-        Vec::from_iter(inputs).into()
-    }
-}
-
 impl PartialEq for Inputs {
     fn eq(&self, other: &Self) -> bool {
         **self == **other
-    }
-}
-
-impl Serialize for Inputs {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Vec::serialize(self, serializer)
     }
 }

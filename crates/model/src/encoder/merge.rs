@@ -8,7 +8,13 @@ use super::{Encoder, Encoding, Input};
 
 impl Encoder {
     /// An encoder with every feature and level of those fitted to the parts, in the schema's order.
-    pub fn merge(parts: Vec<Self>, schema: &Schema) -> Self {
+    ///
+    /// A column of text takes the largest of the parts' vocabularies.
+    pub fn merge(mut parts: Vec<Self>, schema: &Schema) -> Self {
+        let all: Vec<_> = parts.iter_mut().flat_map(|part| part.texts.drain(..)).collect();
+        let texts = schema.columns.iter().filter_map(|column| {
+            all.iter().filter(|own| own.0 == column.name).max_by_key(|own| own.1.width()).cloned()
+        });
         let mut by_column: HashMap<String, Vec<Encoding>> = HashMap::new();
         for Input { column, encoding } in
             parts.into_iter().flat_map(|mut part| std::mem::take(&mut *part.inputs))
@@ -33,6 +39,6 @@ impl Encoder {
             let encodings = by_column.remove(&column.name).unwrap_or_default();
             encodings.into_iter().map(|encoding| Input { column: column.name.clone(), encoding })
         });
-        Self { inputs: inputs.collect() }
+        Self { texts: texts.collect(), ..Self::of(Vec::from_iter(inputs)) }
     }
 }

@@ -1,9 +1,9 @@
 //! Numbers that reach a learner as they are, so that a caller's matrix needs no copy.
 
-use gumption_core::{Error, Result, ensure, vectorized};
+use gumption_core::{Error, Result, Run, ensure, vectorized};
 use gumption_table::{Column, Kind};
 
-use super::{Encoder, Encoding, Input, Inputs};
+use super::{Encoder, Encoding, Input, Inputs, TextUse};
 use crate::Matrix;
 
 /// A model keeps a count for every code up to the highest.
@@ -13,12 +13,12 @@ impl Encoder {
     /// One feature for each of these number columns, constant or not.
     pub fn plain(columns: impl IntoIterator<Item = String>) -> Self {
         let input = |column| Input { column, encoding: Encoding::Plain };
-        Self { inputs: columns.into_iter().map(input).collect() }
+        Self::of(Vec::from_iter(columns.into_iter().map(input)))
     }
 
     /// As [`Encoder::plain`], for columns with the names that a file without a header gives.
     pub fn numbered(count: usize) -> Self {
-        Self { inputs: Inputs::numbered(count, Encoding::Plain) }
+        Self::of(Inputs::numbered(count, Encoding::Plain))
     }
 
     /// The count of one that came from [`Encoder::numbered`], and still takes only numbers.
@@ -28,10 +28,11 @@ impl Encoder {
 
     /// The number of features.
     pub fn width(&self) -> usize {
-        self.numbered_count().unwrap_or_else(|| self.inputs.len())
+        let terms: usize = self.texts.iter().map(|text| text.1.width()).sum();
+        self.numbered_count().unwrap_or_else(|| self.inputs.len()) + terms
     }
 
-    /// As [`Encoder::fit`], but numbers and booleans are as in [`Encoder::plain`].
+    /// As [`Encoder::fit`], but numbers and booleans are as in [`Encoder::plain`], and text is unused.
     ///
     /// For a model that `goes_on` learning, so far constant categories are kept too.
     pub fn fit_keeping_numbers(
@@ -44,18 +45,16 @@ impl Encoder {
                 Kind::Number | Kind::Boolean => (Self::plain([column.name.clone()]), Vec::new()),
                 Kind::Category if goes_on => {
                     let encoding = Encoding::Labels(Vec::new());
-                    let mut own = Self {
-                        inputs: vec![Input { column: column.name.clone(), encoding }].into(),
-                    };
+                    let mut own = Self::of(vec![Input { column: column.name.clone(), encoding }]);
                     own.inputs[0].admit(column);
                     (own, Vec::new())
                 }
-                _ => Self::fit(&[column]),
+                _ => Self::fit_with(&[column], TextUse::Unused, &Run::default()),
             };
             inputs.extend_from_slice(&own.inputs);
             set_aside.extend(unusable);
         }
-        (Self { inputs: inputs.into() }, set_aside)
+        (Self::of(inputs), set_aside)
     }
 
     /// Makes a missing number an error from now on.
@@ -68,9 +67,12 @@ impl Encoder {
     }
 
     /// Takes the plain numbers among these training features to be indices of levels.
+    ///
+    /// Features that are codes already gain any levels that they lack.
     pub fn take_as_codes(&mut self, x: &Matrix) -> Result<()> {
         let (mut highest, mut stray) = (vec![0.0f64; x.columns()], None);
-        let is_plain = |j: usize| self.inputs[j].encoding == Encoding::Plain;
+        let is_plain =
+            |j: usize| matches!(self.inputs[j].encoding, Encoding::Plain | Encoding::Code(_));
         for row in x.iter() {
             row.for_each(|j, cell| {
                 highest[j] = highest[j].max(cell);
@@ -86,10 +88,13 @@ impl Encoder {
             )));
         }
         for (Input { column, encoding }, highest) in self.inputs.iter_mut().zip(highest) {
-            if *encoding == Encoding::Plain {
-                ensure!(highest < MOST_CODES, Input, "`{column}` has codes over {MOST_CODES}");
-                *encoding = Encoding::Code(highest as u32 + 1);
-            }
+            let known = match *encoding {
+                Encoding::Plain => 0,
+                Encoding::Code(levels) => levels,
+                _ => continue,
+            };
+            ensure!(highest < MOST_CODES, Input, "`{column}` has codes over {MOST_CODES}");
+            *encoding = Encoding::Code(known.max(highest as u32 + 1));
         }
         Ok(())
     }
@@ -99,7 +104,7 @@ impl Encoder {
         let is_plain = |input: &Input| {
             matches!(input.encoding, Encoding::Plain | Encoding::Required | Encoding::Code(_))
         };
-        self.inputs.iter().all(is_plain)
+        self.inputs.iter().all(is_plain) && !self.has_text()
     }
 
     /// Checks features that did not come from [`Encoder::encode`].
@@ -111,7 +116,7 @@ impl Encoder {
             for row in x.iter() {
                 row.for_each(|j, cell| {
                     if !cell.is_finite() && result.is_ok() {
-                        result = self.inputs[j].accept(cell);
+                        result = self.inputs()[j].accept(cell);
                     }
                 });
             }

@@ -102,6 +102,30 @@ impl Form {
         Self { base: vec![0.0; outputs], body: Body::Rules(rules), link: Vec::new() }
     }
 
+    /// The same function of other features: each one's place is looked up in `places`.
+    pub fn renumbered(mut self, places: &[u32]) -> Self {
+        self.for_each_feature(&mut |feature| *feature = places[*feature] as usize);
+        self
+    }
+
+    /// Visits every mention of a feature.
+    pub fn for_each_feature(&mut self, visit: &mut dyn FnMut(&mut usize)) {
+        fn in_rules(rules: &mut [Rule], visit: &mut dyn FnMut(&mut usize)) {
+            for rule in rules {
+                rule.conditions.iter_mut().for_each(|own| visit(&mut own.feature));
+                in_rules(&mut rule.exceptions, visit);
+            }
+        }
+        match &mut self.body {
+            Body::Trees(own) => own.inputs.iter_mut().for_each(|own| visit(&mut own.feature)),
+            Body::Rules(rules) => in_rules(rules, visit),
+            Body::Terms(terms) => terms.iter_mut().for_each(|term| match term {
+                Term::Line { feature, .. } | Term::Curve { feature, .. } => visit(feature),
+                Term::Table { axes, .. } => axes.iter_mut().for_each(|own| visit(&mut own.feature)),
+            }),
+        }
+    }
+
     /// About how many numbers it takes to write out, with each score written apart.
     pub fn parts(&self) -> usize {
         fn of_rules(rules: &[Rule]) -> usize {

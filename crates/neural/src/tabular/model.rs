@@ -1,17 +1,23 @@
 //! A network with the steps before and after it.
 
-use gumption_core::Result;
+use gumption_core::{Result, Run};
 use gumption_model::{Fold, Matrix, Predictor, Signature, Task, file, packed};
 use gumption_numeric::softmax;
 use serde::{Deserialize, Serialize};
 
 use super::features::Features;
-use crate::{Device, History, Network};
+use crate::{
+    Device, Examples, History, Inputs, Loss, Network, Optimiser, Schedule, Trainer, Training,
+};
 
 /// The factors on a classifier's scores that its dial tries.
 const SHARPNESSES: [f64; 7] = [1.0, 0.3, 0.45, 0.6, 0.72, 0.85, 1.2];
 /// A validation target further out than this many spreads counts as this far.
 const FURTHEST_TARGET: f64 = 1e9;
+
+/// How rows that come after the first fit are learned.
+const LATER_EPOCHS: u32 = 12;
+const LATER_RATE: f32 = 2e-3;
 
 /// From a network's outputs to a model's.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -130,6 +136,9 @@ pub struct TableModel {
     /// Its weights at each stage of training, while its dial is open.
     pub(super) snapshots: Vec<Snapshot>,
     pub(super) history: History,
+    /// Whether it was trained on a number's absolute error.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) absolute: bool,
 }
 
 impl TableModel {
@@ -172,6 +181,43 @@ impl Predictor for TableModel {
             (self.network.weights, self.link) =
                 (snapshots.swap_remove(step / links.len()).0, links[step % links.len()]);
         }
+    }
+
+    /// Trains on, and keeps as much of the change in its weights as the new rows weigh.
+    fn learn_more(&mut self, fold: &Fold, earlier: f64, run: &Run) -> Result<()> {
+        let fold = &Fold { validation: &[], ..*fold };
+        let (inputs, (targets, weights)) =
+            (self.features.of_fold(fold, run)?, self.link.answers(fold));
+        let examples = Examples {
+            weights: weights.as_deref(),
+            ..Examples::new(Inputs::Numbers(&inputs), &targets)
+        };
+        let training = Training {
+            loss: match self.link {
+                Link::Number { .. } if self.absolute => Loss::Absolute,
+                Link::Number { .. } => Loss::Squared,
+                Link::Classes { .. } if self.network.outputs() == 1 => Loss::Logistic,
+                Link::Classes { .. } => Loss::CrossEntropy,
+            },
+            optimiser: Optimiser::adam(0.9, 0.95),
+            rate: LATER_RATE,
+            schedule: Schedule::Linear,
+            batch: super::even_batch(targets.len(), (targets.len() / 16).clamp(32, 256)),
+            epochs: LATER_EPOCHS,
+            ..Training::default()
+        };
+        let old = self.network.clone();
+        let mut trainer = Trainer::new(&old, examples, &training, run.seed())?;
+        trainer.finish(run)?;
+        run.check()?;
+        let share = (fold.weight() / (fold.weight() + earlier)) as f32;
+        let trained = trainer.network()?.weights;
+        self.network
+            .weights
+            .iter_mut()
+            .zip(trained)
+            .for_each(|(own, new)| *own += share * (new - *own));
+        Ok(())
     }
 
     fn validate(&self, signature: &Signature) -> Result<()> {

@@ -132,6 +132,7 @@ impl Learner for Mlp {
     const FAMILY: &'static str = "neural";
     const READABILITY: Readability = Readability::Low;
     const HAS_FORM: bool = false;
+    const UPDATABLE: bool = true;
 
     fn check(&self, shape: &Shape) -> Result<()> {
         ensure!(!self.hidden.contains(&0), Usage, "each hidden layer needs at least one unit");
@@ -201,6 +202,7 @@ impl Learner for Mlp {
             link,
             snapshots: Vec::new(),
             history: trainer.history().clone(),
+            absolute: false,
         };
         Ok(Fit { model, curve: Vec::new(), cut_short })
     }

@@ -259,6 +259,7 @@ impl Learner for TableNetwork {
     const FAMILY: &'static str = "neural";
     const READABILITY: Readability = Readability::Low;
     const HAS_FORM: bool = false;
+    const UPDATABLE: bool = true;
 
     fn check(&self, shape: &Shape) -> Result<()> {
         ensure!(
@@ -365,7 +366,8 @@ impl Learner for TableNetwork {
             None => return Err(Error::Stopped),
         }
         let history = History { epochs: Vec::new(), ..trainer.history().clone() };
-        let model = TableModel { features, network: trainer.network()?, link, snapshots, history };
+        let (network, absolute) = (trainer.network()?, self.absolute);
+        let model = TableModel { features, network, link, snapshots, history, absolute };
         Ok(Fit { model, curve, cut_short: (ending == Some(Ending::Stopped)).then_some(steps) })
     }
 

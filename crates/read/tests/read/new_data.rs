@@ -17,8 +17,14 @@ fn batches(
     let schema = &Schema::of(&load(training).table);
     let names = schema.columns.iter().map(|column| column.name.clone());
     let columns: Vec<_> = names.filter(|name| name != target).collect();
-    let wanted =
-        Wanted { schema, columns: &columns, keep, target: Some(target), parses_target: false };
+    let wanted = Wanted {
+        schema,
+        columns: &columns,
+        keep,
+        target: Some(target),
+        label: None,
+        parses_target: false,
+    };
     let mut batches = Vec::new();
     let notes =
         read_batches(Source::stream("new", new), &wanted, &ReadOptions::default(), &mut |batch| {
