@@ -24,6 +24,9 @@ def main() -> None:
     steps = jobs.add_parser("steps", help="a network's training step against PyTorch")
     steps.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     synthetic = jobs.add_parser("synthetic", help="how well a GAN's rows stand in for real ones")
+    text = jobs.add_parser("text", help="TF-IDF and text classifiers against scikit-learn")
+    text.add_argument("data", type=Path, help="the four corpora of docs/benchmarks.md")
+    text.add_argument("names", nargs="*", help="corpora, and vectorising, pipelines or promises")
     for job in (rules, additive, real, mlp, realmlp, synthetic):
         job.add_argument("data", type=Path, help="NAME.csv files and index.tsv: name, task, target")
         job.add_argument("names", nargs="*", help="the tables to run (default: all)")
@@ -36,8 +39,8 @@ def main() -> None:
         import_module("readable").main(args.job, args.data, args.names, args.threads, args.repeats)
     elif args.job in ("mlp", "realmlp"):
         import_module("networks").main(args.job, args.data, args.names, args.threads, args.repeats)
-    elif args.job == "synthetic":
-        import_module("synthetic").main(args.data, args.names, args.threads, args.repeats)
+    elif args.job in ("synthetic", "text"):
+        import_module(args.job).main(args.data, args.names, args.threads, args.repeats)
     elif args.job == "steps":
         import_module("steps").main(args.threads, args.repeats, args.device)
     elif args.job == "tables":

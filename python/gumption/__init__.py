@@ -9,10 +9,11 @@ from gumption._boosting import (
     ObliviousBoostingClassifier,
     ObliviousBoostingRegressor,
 )
+from gumption._chat import Answer, Chat
 from gumption._concept import VersionSpace
 from gumption._data import DataWarning
 from gumption._linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
-from gumption._loading import load, serve
+from gumption._loading import load, serve, updating
 from gumption._native import VERSION as __version__
 from gumption._native import Page
 from gumption._neighbours import KNeighborsClassifier, KNeighborsRegressor
@@ -40,6 +41,7 @@ from gumption._readable import (
     SparseLinearRegressor,
 )
 from gumption._svm import SVC, SVR, LinearSVC, LinearSVR
+from gumption._text import CountVectorizer, TfidfVectorizer
 from gumption._trees import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -52,11 +54,14 @@ from gumption._trees import (
 __all__ = [
     "SVC",
     "SVR",
+    "Answer",
     "AutoClassifier",
     "AutoRegressor",
     "CategoricalNB",
+    "Chat",
     "ComplementNB",
     "Contributions",
+    "CountVectorizer",
     "DataWarning",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
@@ -99,9 +104,11 @@ __all__ = [
     "SparseLinearRegressor",
     "TableNetworkClassifier",
     "TableNetworkRegressor",
+    "TfidfVectorizer",
     "VersionSpace",
     "__version__",
     "load",
     "nn",
     "serve",
+    "updating",
 ]

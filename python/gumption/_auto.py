@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from gumption import _cuda, _data, _labels
 from gumption._data import Features
 from gumption._estimator import Classifier, Constraints, Estimator, Seed, seed_of, signs, to_json
-from gumption._native import Evidence, Model, Page, Search
+from gumption._native import Evidence, Model, Page, Search, updated
 from gumption._progress import Progress
-from gumption._questions import listed
+from gumption._questions import Finding, listed
 
 DEFAULT_SECONDS = 60.0
 
@@ -43,6 +43,10 @@ class Auto(Estimator):
     readable: bool = False
     single: bool = False
     exportable: Literal["onnx", "sql"] | None = None
+    updatable: bool = False
+    terms: int | None = None
+    select_by: Literal["frequency", "chi_squared", "mutual_information"] | None = None
+    mislabelled: int = 0
     keep_cases: int = 0
     folds: int | None = None
     holdout: float | None = None
@@ -74,6 +78,10 @@ class Auto(Estimator):
             "settings": [f"{name}={to_json(value)}" for name, value in settings],
             "choice": "readable" if self.readable else "single" if self.single else "ensemble",
             "exportable": self.exportable,
+            "updatable": self.updatable,
+            "terms": self.terms,
+            "select_by": self.select_by,
+            "mislabelled": self.mislabelled,
             "keep_cases": self.keep_cases,
             "max_false_positive_rate": getattr(self, "max_false_positive_rate", None),
             "ignore": listed(self.ignore),
@@ -113,6 +121,7 @@ class Auto(Estimator):
             class_weight=getattr(self, "class_weight", None),
             groups=groups,
             classes=classes,
+            may_lack=agreement is None,
         )
         if (positive := getattr(self, "pos_label", None)) is not None:
             known = [] if labels.classes is None else labels.classes.tolist()
@@ -145,18 +154,43 @@ class Auto(Estimator):
             else:
                 self._fit_in_memory(data, deadline, progress)
         _data.warn(self.report_["notes"] + self.report_["warnings"])
+        if lacking := self.report_.get("rows_without_target"):
+            _data.warn([f"rows with no class, which only self-training can use: {lacking}"])
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learns from more rows, as `gumption update` does, and leaves its account in `update_`.
+
+        After an error the model is as it was. If there is none yet, this searches among the
+        learners that can go on learning, and may name classes that are still to come.
+        """
+        if not self.__sklearn_is_fitted__():
+            limit = self._limit()
+            deadline = None if limit is None else time.monotonic() + limit
+            known = None if classes is None else _labels.distinct(np.asarray(classes))
+            with Progress("preparing", self.verbose, limit) as progress:
+                data = (X, y, sample_weight, None)
+                self._fit_in_memory(data, deadline, progress, classes=known, updatable=True)
+            _data.warn(self.report_["notes"] + self.report_["warnings"])
+            return self
+        features, labels = self._lesson(X, y, classes, sample_weight)
+        self._model, found, notes = updated(self._model, features.native, labels, self._threads())
+        self.update_ = Finding(found)
+        vars(self).pop("_evidence", None)
+        _data.warn(notes)
         return self
 
     def _fit_in_memory(
-        self, data: Sequence[Any], deadline: float | None, progress: Progress
+        self, data: Sequence[Any], deadline: float | None, progress: Progress, **more: Any
     ) -> None:
         if self.client is None:
-            search, classes = self._search(data, deadline)
+            search, classes = self._search(data, deadline, **more)
         else:
             from gumption._cluster import Cluster
 
             cluster = Cluster(self.client, deadline)
-            search, classes = self._search(data, cluster.deadline, cluster_threads=cluster.threads)
+            more["cluster_threads"] = cluster.threads
+            search, classes = self._search(data, cluster.deadline, **more)
         try:
             if self.client is None:
                 search.run(progress.show)
@@ -188,7 +222,7 @@ class Auto(Estimator):
         model, evidence = self._fitted(), getattr(self, "_evidence", None)
         if evidence is None:
             raise ValueError(
-                "a loaded, unpickled or bagged model has no validation rows to report on\n"
+                "a loaded, unpickled, updated or bagged model has no validation rows to report on\n"
                 "help: explain gives a page about the model itself"
             )
         page: Page = evidence.page(model, self._threads())
@@ -203,7 +237,7 @@ class Auto(Estimator):
 
 
 class AutoClassifier(Auto, Classifier):
-    """Finds the best classifier for a table within a time budget.
+    """Finds the best classifier for a table, or a list of texts, within a time budget.
 
     Parameters
     ----------
@@ -219,6 +253,12 @@ class AutoClassifier(Auto, Classifier):
         Return the best model that a person can read whole, or the best learner's one model.
     exportable
         Keep to learners that `export` can write as `"onnx"` or `"sql"`.
+    updatable
+        Keep to learners that `partial_fit` can teach, and leave room for new words.
+    terms, select_by
+        Give every learner only so many terms of text, ranked by this score inside each fold.
+    mislabelled
+        List up to this many rows whose targets look wrong, in `report_["mislabelled"]`.
     keep_cases
         Keep up to this many training rows in the model, for `explain_row` to show.
     folds, holdout
@@ -251,6 +291,8 @@ class AutoClassifier(Auto, Classifier):
         The ensemble's metric on rows that did not choose its weights.
     report_
         All that `gumption learn --json` prints.
+    update_
+        After `partial_fit`, the scores on the new rows, any drift, and the state of any cap.
     """
 
     pos_label: Any = None

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from gumption._data import Features, Floats
 from gumption._estimator import Classifier
 from gumption._native import Model
-from gumption._single import Single
+from gumption._single import Updatable
 
 
-class Bayes(Single, Classifier):
+class Bayes(Updatable, Classifier):
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """Each row's log prior plus log likelihood, for each class."""
         scores: Floats = self._ask(Model.scores, X)

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from gumption._data import Features
 from gumption._estimator import Classifier, Constraints, Seed, choose, signs
 from gumption._labels import ClassWeight
-from gumption._single import Single
+from gumption._single import Updatable
 
 EARLY_STOPPING_ROWS = 10_000
 
 
-class Boosting(Single):
+class Boosting(Updatable):
     loss: str = "squared_error"
     learning_rate: float = 0.1
     max_iter: int = 100

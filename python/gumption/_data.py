@@ -53,6 +53,8 @@ def is_frame_of(library: str, x: object) -> bool:
 
 def for_fitting(x: Any, *, as_matrix: bool) -> Features:
     """With `as_matrix`, a frame of numbers is taken as one array, not typed column by column."""
+    if not as_matrix and (texts := _texts(x, None)):
+        return texts
     features = _features(x, None, "fiu" if as_matrix else "")
     for count, what in zip(features.shape[::-1], ("feature(s)", "sample(s)"), strict=True):
         if count == 0:
@@ -64,6 +66,8 @@ def for_fitting(x: Any, *, as_matrix: bool) -> Features:
 
 def for_predicting(x: Any, model: Model, owner: str) -> Features:
     """Columns are bound by name if both they and the model's have names, else by position."""
+    if model.text_column and (texts := _texts(x, model.text_column)):
+        return texts
     features = _features(x, model, "fiub" if model.is_plain else "")
     if features.names is None:
         if features.shape[1] != model.width:
@@ -74,6 +78,28 @@ def for_predicting(x: Any, model: Model, owner: str) -> Features:
         if isinstance(features.native, Frame):
             features.native.rename(model.inputs)
     return features
+
+
+def _texts(x: Any, name: str | None) -> Features | None:
+    """A list, series or flat array of strings, as one column of text."""
+    is_flat = len(getattr(x, "shape", ())) == 1 and not hasattr(x, "tocsr")
+    if not (is_flat or isinstance(x, list | tuple)):
+        return None
+    cells = x.to_list() if hasattr(x, "to_list") else list(x)
+    if not any(isinstance(cell, str) for cell in cells):
+        return None
+    own = getattr(x, "name", None)
+    name = name or (own if isinstance(own, str) and own else unnamed(1)[0])
+    frame, texts = Frame(), ["" if is_missing(cell) else str(cell) for cell in cells]
+    frame.add(name, "text", np.arange(len(texts), dtype=np.float64), texts)
+    return Features(frame, (len(texts), 1), [name])
+
+
+def is_missing(cell: object) -> bool:
+    """Whether it is None, NaN or pandas' NA."""
+    if isinstance(cell, float | np.floating):
+        return bool(np.isnan(cell))
+    return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None)
 
 
 def _features(x: Any, model: Model | None, matrix_kinds: str) -> Features:

@@ -146,6 +146,30 @@ class Estimator(Parameters, Questions):
         _data.warn(notes)
         return answer
 
+    def _lesson(
+        self, X: Any, y: Any, classes: Any, sample_weight: Any
+    ) -> tuple[Features, _labels.Labels]:
+        """The arguments of `partial_fit`, for a model that has learned already."""
+        if classes is not None and np.unique(classes).tolist() != np.unique(self.classes_).tolist():
+            raise ValueError(f"classes must stay {self.classes_.tolist()}")
+        features = _data.for_predicting(X, self._model, type(self).__name__)
+        if (class_weight := getattr(self, "class_weight", None)) == "balanced":
+            raise ValueError('a few rows cannot be "balanced"; give class_weight as a dict')
+        own = self.classes_ if self._classifies else None
+        if own is not None and (new := set(np.ravel(y).tolist()).difference(own.tolist())):
+            raise ValueError(
+                f"y holds {new.pop()!r}, which is not one of {own.tolist()}\n"
+                "help: a new class needs fit again, on the old rows and the new"
+            )
+        return features, _labels.prepare(
+            y,
+            features,
+            classify=self._classifies,
+            sample_weight=sample_weight,
+            class_weight=class_weight,
+            classes=own,
+        )
+
     def _predict(self, X: Any, probabilities: bool) -> Any:
         answer = self._fitted().predict_briefly(X, probabilities)
         if answer is None:

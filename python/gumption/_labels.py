@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumption import _scikit
-from gumption._data import Features, Floats, warn
+from gumption._data import Features, Floats, is_missing, warn
 
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
 
@@ -122,8 +122,17 @@ def read_classes(spellings: list[str], dtype: str | None) -> NDArray[Any]:
     return words.astype(object)
 
 
+def _known(y: NDArray[Any]) -> NDArray[np.bool_] | slice:
+    """The rows that have a class, or all if none has."""
+    if y.dtype.kind not in "fO":
+        return slice(None)
+    lacks = np.isnan(y) if y.dtype.kind == "f" else np.fromiter(map(is_missing, y), bool, len(y))
+    return slice(None) if lacks.all() else ~lacks
+
+
 def _weighted(labels: Labels, classes: NDArray[Any], class_weight: ClassWeight) -> Labels:
-    own_places = labels.y.astype(np.intp)
+    is_known, own_places = ~np.isnan(labels.y), np.nan_to_num(labels.y).astype(np.intp)
+    own = 1.0 if labels.weights is None else labels.weights
     if isinstance(class_weight, Mapping):
         known = classes.tolist()
         strangers = [label for label in class_weight if label not in known]
@@ -131,11 +140,10 @@ def _weighted(labels: Labels, classes: NDArray[Any], class_weight: ClassWeight) 
             raise ValueError(f"class_weight names {strangers[0]!r}, which is not one of {known}")
         factors = np.array([class_weight.get(label, 1.0) for label in known], np.float64)
     elif class_weight == "balanced":
-        totals = np.bincount(own_places, labels.weights)
+        totals = np.bincount(own_places, is_known * own)
         factors = totals.sum() / (len(classes) * np.where(totals > 0, totals, 1))
     else:
         raise ValueError(f'class_weight must be a dict, "balanced" or None, not {class_weight!r}')
-    own = 1.0 if labels.weights is None else labels.weights
     return labels._replace(weights=factors[own_places] * own)
 
 
@@ -148,8 +156,12 @@ def prepare(
     class_weight: ClassWeight = None,
     groups: Any = None,
     classes: NDArray[Any] | None = None,
+    may_lack: bool = False,
 ) -> Labels:
-    """`classes` are those of the whole table, if these rows are only a part."""
+    """`classes` are those of the whole table, if these rows are only a part.
+
+    If rows `may_lack` a class, those that do have NaN for its place.
+    """
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
     rows, name = features.shape[0], target_name(y, features.names or ())
@@ -163,11 +175,14 @@ def prepare(
         groups = np.array([seen.setdefault(group, len(seen)) for group in members], np.float64)
     if not classify:
         return Labels(name, None, [], numbers(y), sample_weight, groups)
+    is_known = _known(y) if may_lack else slice(None)
+    y, own_places = y[is_known], np.full(rows, np.nan)
     if classes is None:
         classes = distinct(y)
     elif strangers := set(y.tolist()).difference(classes.tolist()):
         raise ValueError(f"y holds {strangers.pop()!r}, which is not one of {classes.tolist()}")
     if len(classes) < 2:
         raise ValueError(f"y has one class, {classes.tolist()[0]!r}: there is nothing to learn")
-    labels = Labels(name, classes, spell(classes), places(y, classes), sample_weight, groups)
+    own_places[is_known] = places(y, classes)
+    labels = Labels(name, classes, spell(classes), own_places, sample_weight, groups)
     return labels if class_weight is None else _weighted(labels, classes, class_weight)

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from gumption._data import Floats
 from gumption._estimator import Seed, choose
-from gumption._single import MarginClassifier, Prepared
+from gumption._single import MarginClassifier, Prepared, Updatable
 
 # JSON has no infinity. At this C the penalty is far below rounding error.
 NO_PENALTY = 1e100
 
 
-class Linear(Prepared):
+class Linear(Prepared, Updatable):
     fit_intercept: bool = True
 
     def _settings(self) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -24,6 +26,10 @@ def load(path: str | os.PathLike[str]) -> Any:
         return _media.adopt(model)
     if isinstance(model, _native.NetModel):
         return _generative.adopt(model)
+    if isinstance(model, _native.Chat):
+        chat = gumption.Chat()
+        chat._model = model
+        return chat
     spellings = model.classes
     try:
         origin = json.loads(model.origin or "{}")
@@ -40,6 +46,19 @@ def load(path: str | os.PathLike[str]) -> Any:
         ) from None
     estimator._adopt(model, classes)
     return estimator
+
+
+@contextmanager
+def updating(path: str | os.PathLike[str]) -> Iterator[Any]:
+    """Gives the model in a file, and saves it there if the block ends without an error.
+
+    It takes turns with `gumption update` and with other such blocks, so that no lesson is lost.
+    """
+    os.stat(path)
+    with closing(_native.Lock(path)):
+        model = load(path)
+        yield model
+        model.save(path)
 
 
 def serve(

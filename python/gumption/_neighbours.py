@@ -9,10 +9,10 @@ import numpy as np
 
 from gumption._estimator import Classifier, choose
 from gumption._native import Model
-from gumption._single import Prepared
+from gumption._single import Prepared, Updatable
 
 
-class Neighbours(Prepared):
+class Neighbours(Prepared, Updatable):
     n_neighbors: int = field(default=5, kw_only=False)
     weights: Literal["uniform", "distance", "soft"] = "uniform"
     metric: Literal["minkowski", "euclidean", "manhattan"] = "minkowski"

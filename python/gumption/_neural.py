@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gumption import _cuda, _data, _labels, _scikit
 from gumption._data import Features
 from gumption._estimator import Classifier, Seed, choose
-from gumption._single import Prepared, Single
+from gumption._single import Prepared, Updatable
 
 Activation = Literal[
     "identity", "logistic", "tanh", "relu", "leaky_relu", "selu", "gelu", "silu", "mish"
@@ -21,7 +21,7 @@ Activation = Literal[
 Device = Literal["cpu", "cuda"]
 
 
-class Perceptron(Prepared):
+class Perceptron(Prepared, Updatable):
     hidden_layer_sizes: int | Sequence[int] = field(default=(100,), kw_only=False)
     activation: Activation = field(default="relu", kw_only=False)
     solver: Literal["adam", "sgd"] = "adam"
@@ -114,7 +114,7 @@ class MLPRegressor(Perceptron):
     """A multilayer perceptron that minimises squared error."""
 
 
-class TableNetwork(Single):
+class TableNetwork(Updatable):
     width: int = 256
     depth: int = 3
     epochs: int = 64

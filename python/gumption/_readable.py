@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-import numpy as np
-
-from gumption import _data, _labels
 from gumption._estimator import Classifier, Seed
 from gumption._labels import ClassWeight
-from gumption._single import Single
+from gumption._single import Single, Updatable
 
 
 class Direct(Single):
@@ -125,21 +122,8 @@ class SparseLinearClassifier(SparseLinearRegressor, Classifier):
     class_weight: ClassWeight = None
 
 
-class Online(Direct):
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learns from more rows, one at a time. The first call may name classes still to come."""
-        if not self.__sklearn_is_fitted__():
-            known = None if classes is None else _labels.distinct(np.asarray(classes))
-            return self._fit(X, y, sample_weight, known)
-        if classes is not None and np.unique(classes).tolist() != self.classes_.tolist():
-            raise ValueError(f"classes must stay {self.classes_.tolist()}")
-        features = _data.for_predicting(X, self._model, type(self).__name__)
-        own = self.classes_ if self._classifies else None
-        labels = _labels.prepare(
-            y, features, classify=self._classifies, sample_weight=sample_weight, classes=own
-        )
-        _data.warn(self._model.update(features.native, labels))
-        return self
+class Online(Direct, Updatable):
+    """A learner that takes one case at a time."""
 
 
 class IncrementalTreeClassifier(Online, Classifier):

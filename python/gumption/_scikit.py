@@ -43,6 +43,17 @@ def tags(*, classifies: bool, counts: bool) -> Any:
     )
 
 
+def text_tags() -> Any:
+    from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+    return Tags(
+        estimator_type=None,
+        target_tags=TargetTags(required=False),
+        transformer_tags=TransformerTags(),
+        input_tags=InputTags(two_d_array=False, string=True),
+    )
+
+
 def metadata(estimator: object, method: str) -> list[str]:
     """The arguments of a method after X and y."""
     return list(signature(getattr(estimator, method)).parameters)[2:]

@@ -89,6 +89,20 @@ class Single(Estimator):
         return facts[name]
 
 
+class Updatable(Single):
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learns from more rows, without the earlier ones.
+
+        The first call is a whole `fit`, and may name classes that are still to come.
+        """
+        if not self.__sklearn_is_fitted__():
+            known = None if classes is None else _labels.distinct(np.asarray(classes))
+            return self._fit(X, y, sample_weight, known)
+        features, labels = self._lesson(X, y, classes, sample_weight)
+        _data.warn(self._model.update(features.native, labels, self._threads()))
+        return self
+
+
 def _is_storable(value: object) -> bool:
     is_generator = isinstance(value, np.random.RandomState | np.random.Generator)
     return not is_generator and not (isinstance(value, float) and np.isinf(value))

@@ -95,8 +95,21 @@ impl Planner {
         let (outputs, loss) = (outputs.collect(), smooth_loss(self.request.metric));
         let parts = self.candidates.iter().map(|candidate| candidate.parts).collect();
         let most_parts = self.request.most_parts.unwrap_or(usize::MAX);
-        let library =
-            Library { truth: &self.truth, outputs, loss, parts, most_parts, by_evidence: false };
+        let bytes = self
+            .candidates
+            .iter()
+            .filter(|_| !self.data.terms.is_empty())
+            .map(|own| own.bytes)
+            .collect();
+        let library = Library {
+            truth: &self.truth,
+            outputs,
+            loss,
+            parts,
+            most_parts,
+            bytes,
+            by_evidence: false,
+        };
         let (mut blend, mut outputs) = self.jury().blend(&library);
         let mut leaderboard = self.entries(&blend);
         let mut combined = ensemble_entry(&leaderboard, self.jury().measure(&outputs)?);

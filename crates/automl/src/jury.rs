@@ -98,6 +98,7 @@ impl Jury<'_> {
             loss,
             parts,
             most_parts: usize::MAX,
+            bytes: Vec::new(),
             by_evidence: self.truth.y.len() < FEW_ROWS,
         });
         self.verdict(blend, outputs)

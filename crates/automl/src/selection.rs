@@ -24,6 +24,10 @@ const LEAST_WEIGHT: f64 = 0.03;
 const MOST_SHARPENING_CELLS: usize = 100_000;
 /// A member that lowers the loss by less than this share is not worth its size and time.
 const LEAST_GAIN: f64 = 1e-4;
+/// A larger model of text takes longer to open than to answer. A tenth of its size is then worth a
+/// tenth of this share of its loss.
+const FEW_BYTES: usize = 1 << 20;
+const PRICE_OF_SIZE: f64 = 0.05;
 /// How firmly the temperature is held near 1, as the curvature of some sixty uncertain rows.
 const SHARPNESS_PRIOR: f64 = 20.0;
 
@@ -62,6 +66,8 @@ pub struct Library<'a> {
     /// The size of each, which is within the most that a blend may have in all.
     pub parts: Vec<usize>,
     pub most_parts: usize,
+    /// The bytes of each, if members that add little are to be dropped from a large blend.
+    pub bytes: Vec<usize>,
     /// Whether each candidate is weighed by its own loss alone, which is safer with very few rows.
     pub by_evidence: bool,
 }
@@ -86,11 +92,49 @@ impl Library<'_> {
             true => self.bagged_weights(rows),
             false => self.sample(&every(MOST_ROWS)).greedy(),
         };
-        let mut blend = Blend { weights: self.affordable(weights), sharpness: 1.0 };
+        let mut blend = Blend {
+            weights: self.affordable(self.thinned(weights, &every(MOST_ROWS))),
+            sharpness: 1.0,
+        };
         if let Task::Classes(classes) = self.truth.task {
             blend.sharpness = self.best_sharpness(&blend, &every(MOST_SHARPENING_CELLS / classes));
         }
         blend
+    }
+
+    /// Gives one member's weight to another, for as long as that saves much size for little loss.
+    fn thinned(&self, mut weights: Vec<(usize, f64)>, rows: &[usize]) -> Vec<(usize, f64)> {
+        let size = |weights: &[(usize, f64)]| -> usize {
+            weights.iter().filter_map(|own| self.bytes.get(own.0)).sum()
+        };
+        if size(&weights) <= FEW_BYTES {
+            return weights;
+        }
+        let (sample, zeros) = (self.sample(rows), vec![0.0; rows.len()]);
+        let loss = |weights: &[(usize, f64)]| {
+            let mut mean = zeros.clone();
+            for &(at, weight) in weights {
+                mean.iter_mut()
+                    .zip(&sample.columns[at])
+                    .for_each(|(mean, own)| *mean += weight as f32 * own);
+            }
+            loss_with(&sample, &zeros, &mean, 1.0)
+        };
+        while size(&weights) > FEW_BYTES {
+            let (count, now, whole) = (weights.len(), loss(&weights), size(&weights) as f64);
+            let pairs = (0..count).flat_map(|from| (0..count).map(move |to| (from, to)));
+            let merged = pairs.filter(|(from, to)| from != to).map(|(from, to)| {
+                let mut fewer = weights.clone();
+                fewer[to].1 += fewer[from].1;
+                let saved = self.bytes[fewer.remove(from).0] as f64 / whole;
+                ((loss(&fewer) - now) / now.abs() - PRICE_OF_SIZE * saved, fewer)
+            });
+            match merged.filter(|own| own.0 < 0.0).min_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some((_, fewer)) => weights = fewer,
+                None => break,
+            }
+        }
+        weights
     }
 
     /// The heaviest members that fit within the limit on size.

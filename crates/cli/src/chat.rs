@@ -58,6 +58,13 @@ impl Chat {
     }
 }
 
+/// The error for a chat model that was given to another command.
+pub fn misplaced() -> Error {
+    Error::Usage(
+        "this is a chat model\nhelp: `gumption chat` asks it, and its --test scores it".into(),
+    )
+}
+
 fn is_model(path: &Path) -> bool {
     let mut head = Vec::new();
     let read = || File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head);

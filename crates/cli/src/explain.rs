@@ -115,7 +115,8 @@ pub fn run(args: &Explain, cancel: &Cancel) -> Result<()> {
         let model = match AnyModel::load(&args.model)? {
             AnyModel::Table(model) => model,
             AnyModel::Media(model) => return highlights(args, &model, sink, report, &run),
-            AnyModel::Net(_) => return Err(Error::Usage("an autoencoder or a GAN has no answer to explain\nhelp: `net generate` shows what it makes".into())),
+            AnyModel::Chat(_) => return Err(crate::chat::misplaced()),
+        AnyModel::Net(_) => return Err(Error::Usage("an autoencoder or a GAN has no answer to explain\nhelp: `net generate` shows what it makes".into())),
         };
         if args.whole {
             let readout = model.readout()?;

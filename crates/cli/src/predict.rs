@@ -41,6 +41,7 @@ pub fn run(args: &Predict, cancel: &Cancel) -> Result<()> {
                 Ok(Remarks { notes: model.read(data, &args.reading.for_media(), &run, &mut answer)?, unseen: Vec::new() })
             })
         }
+        AnyModel::Chat(_) => Err(crate::chat::misplaced()),
         AnyModel::Net(model) => net::encode(args, &model, &run),
     })
 }

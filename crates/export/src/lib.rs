@@ -84,8 +84,7 @@ pub fn export(
                 || !matches!(&form.body, Body::Terms(terms) if !terms.is_empty())
         };
         let mut form = model.form().filter(suits).ok_or_else(|| refuse(member))?;
-        let mut last = 0;
-        form.for_each_feature(&mut |feature| last = last.max(*feature));
+        let last = form.last_feature();
         match whole.texts().find(|text| text.2.contains(&last) || plain.width() == 0) {
             Some((column, ..)) => Err(Error::Unsupported(format!(
                 "{format} cannot carry the free text in `{column}`\nhelp: learn with --ignore {column:?}"

@@ -5,15 +5,17 @@ use std::path::Path;
 use gumption_core::Result;
 use gumption_model::file;
 
-use crate::{MediaModel, Model, NetModel, files::load, media, net};
+use crate::{Chat, MediaModel, Model, NetModel, chat, files::load, media, net};
 
-/// Whatever `learn` or `net train` saved.
+/// Whatever a command saved.
 #[derive(Debug, Clone)]
 pub enum AnyModel {
     /// It predicts from a table's columns.
     Table(Box<Model>),
     /// It predicts from pictures or recordings.
     Media(Box<MediaModel>),
+    /// It answers messages.
+    Chat(Box<Chat>),
     /// An autoencoder or a GAN.
     Net(Box<NetModel>),
 }
@@ -28,6 +30,7 @@ impl AnyModel {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Ok(match file::kind_of(bytes).as_deref() {
             Some(media::KIND) => Self::Media(MediaModel::from_bytes(bytes)?.into()),
+            Some(chat::KIND) => Self::Chat(Chat::from_bytes(bytes)?.into()),
             Some(net::KIND) => Self::Net(NetModel::from_bytes(bytes)?.into()),
             _ => Self::Table(Model::from_bytes(bytes)?.into()),
         })

@@ -19,7 +19,7 @@ use crate::{
     problem::find,
 };
 
-const KIND: &str = "chat model";
+pub(crate) const KIND: &str = "chat model";
 const COLUMN: &str = "question";
 const MOST_REPLIES: usize = 5000;
 /// What a reply's own words count for beside a question, and what a correction does.

@@ -255,7 +255,6 @@ impl Problem {
     pub fn planner(&self, threads: usize, run: &Run) -> Result<Planner> {
         let LearnOptions { learners, settings, folds, trials, replay, .. } = self.options.clone();
         let (metric, positive) = (self.metric(), self.target.positive);
-        ensure!(self.options.terms != Some(0), Usage, "--terms must be 1 or more");
         let rows_to_predict = self.test.iter().map(Table::rows).sum();
         let for_sql =
             (self.options.exportable == Some(ExportFormat::Sql)).then_some(MOST_SQL_PARTS);

@@ -62,6 +62,21 @@ impl Sample {
         Ok(())
     }
 
+    /// Keeps the texts of the table from which its latest features came, to explain them by their words.
+    pub fn add_texts(&mut self, model: &Model, table: &Table) -> Result<()> {
+        self.texts.resize(model.encoder().texts().count(), Strings::default());
+        for (all, (name, ..)) in self.texts.iter_mut().zip(model.encoder().texts()) {
+            let cells = texts_of(find(table, name)?);
+            ensure!(
+                all.iter().len() + table.rows() == self.cases.x.rows(),
+                Input,
+                "the texts are not those of these rows"
+            );
+            cells.iter().for_each(|cell| all.push(cell));
+        }
+        Ok(())
+    }
+
     fn append(&mut self, model: &Model, table: &Table, by: &[String]) -> Result<()> {
         let ((x, unseen), Cases { x: all, y, rows }) =
             (model.encoder().encode(table)?, &mut self.cases);
@@ -77,10 +92,7 @@ impl Sample {
         y.extend(target.transpose()?.unwrap_or_default());
         y.resize(all.rows(), f64::NAN);
         rows.extend(rows.len() as u32..all.rows() as u32);
-        self.texts.resize(model.encoder().texts().count(), Strings::default());
-        for (all, (name, ..)) in self.texts.iter_mut().zip(model.encoder().texts()) {
-            texts_of(find(table, name)?).iter().for_each(|cell| all.push(cell));
-        }
+        self.add_texts(model, table)?;
         for (at, name) in by.iter().enumerate() {
             let column = find(table, name)?;
             if at == self.by.len() {

@@ -41,7 +41,10 @@ pub fn size(value: &impl Serialize) -> usize {
 
 /// Reads what [`encode`] wrote.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    ciborium::from_reader(bytes).map_err(|cause| damaged(&cause.to_string()))
+    // Any array fits this, and only the pages that the longest one fills are ever touched.
+    let mut buffer = vec![0; bytes.len()];
+    ciborium::de::from_reader_with_buffer(bytes, &mut buffer)
+        .map_err(|cause| damaged(&cause.to_string()))
 }
 
 /// The error for a model that fails a check.

@@ -3,9 +3,12 @@
 //! The scores are those of Yang and Pedersen (1997), "A comparative study on feature selection in
 //! text categorization", from whether a row has a term. Time O(cells), whatever the classes.
 
-use std::{ops::Range, str::FromStr, sync::OnceLock};
+use std::{collections::HashSet, ops::Range, str::FromStr, sync::OnceLock};
 
-use gumption_core::{Result, Run};
+use gumption_core::{
+    Result, Run,
+    random::{self, Rng},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -146,6 +149,18 @@ fn statistics(Fold { data, train, .. }: &Fold, run: &Run) -> Result<(Vec<[f64; 2
     Ok((both.collect(), classes - 1.0))
 }
 
+/// Keeps the first of any terms that the same rows have, as a word and its pieces often are.
+fn drop_twins(terms: &mut Vec<usize>, Fold { data, train, .. }: &Fold) {
+    let (mut prints, mut rng) = (vec![0u64; data.x.columns()], random::generator(0));
+    for &row in *train {
+        let mark: u64 = rng.random();
+        data.x.row(row as usize).for_each(|at, cell| prints[at] ^= mark * u64::from(cell != 0.0));
+    }
+    let mut met =
+        HashSet::with_capacity_and_hasher(terms.len(), foldhash::fast::FixedState::default());
+    terms.retain(|&at| met.insert(prints[at]));
+}
+
 impl Selection {
     /// The features for one fit, judged on its training rows alone.
     pub fn choose(self, appetite: Appetite, fold: &Fold, run: &Run) -> Result<Narrowing> {
@@ -163,6 +178,9 @@ impl Selection {
             Criterion::MutualInformation => statistics[at][1],
         };
         let mut terms: Vec<usize> = known.into_iter().flat_map(common).collect();
+        if appetite == Appetite::Few || self.most.is_some() {
+            drop_twins(&mut terms, fold);
+        }
         let most = self.most.unwrap_or(match appetite {
             Appetite::Few => {
                 // About one useless term in a thousand passes this.
@@ -222,17 +240,25 @@ impl Narrowing {
 
     /// Some rows with only these features.
     pub fn rows<'a>(&self, rows: impl Iterator<Item = Row<'a>>) -> Matrix<'static> {
-        let places = self.places.get_or_init(|| {
-            let mut places = vec![0; self.features.last().map_or(0, |&last| last as usize + 1)];
-            self.features.iter().zip(1..).for_each(|(&at, place)| places[at as usize] = place);
-            places
+        // One row is not worth an index.
+        let places = (rows.size_hint().0 > 1).then(|| {
+            self.places.get_or_init(|| {
+                let mut places =
+                    vec![0u32; self.features.last().map_or(0, |&last| last as usize + 1)];
+                self.features.iter().zip(1..).for_each(|(&at, place)| places[at as usize] = place);
+                places
+            })
         });
+        let place_of = |feature: usize| match places {
+            Some(places) => places.get(feature)?.checked_sub(1),
+            None => self.features.binary_search(&(feature as u32)).ok().map(|at| at as u32),
+        };
         let mut narrow = Matrix::empty(self.features.len(), !self.dense);
         let (mut features, mut cells) = (Vec::new(), Vec::new());
         for row in rows {
             row.for_each(|feature, cell| {
-                if let Some(place @ 1..) = places.get(feature) {
-                    features.push(place - 1);
+                if let Some(place) = place_of(feature) {
+                    features.push(place);
                     cells.push(cell);
                 }
             });

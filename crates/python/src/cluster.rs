@@ -2,7 +2,7 @@
 
 use gumption::{Encoder, Matrix, PartSchema, Result, Run, Schema, Threads, fit_part_encoder};
 use gumption_automl::{Planner, Trial};
-use gumption_model::{Dataset, Row, Signature, file, folds::Split, packed};
+use gumption_model::{Dataset, Row, Signature, file, folds::Split, packed, terms::Terms};
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -18,18 +18,49 @@ use crate::{
 #[serde(bound = "")]
 struct Packed<T: bytemuck::Pod>(#[serde(with = "packed")] Vec<T>);
 
+/// A matrix on the wire.
+#[derive(Serialize, Deserialize)]
+struct Cells {
+    cells: Packed<f64>,
+    /// Where each row starts, and the column of each cell.
+    sparsity: Option<(Vec<usize>, Packed<u32>)>,
+}
+
+impl Cells {
+    fn of(x: &Matrix) -> Self {
+        let sparsity = x.is_sparse().then(|| {
+            let (mut starts, mut columns) = (vec![0], Vec::new());
+            for row in x.iter() {
+                if let Row::Sparse(own, _) = row {
+                    columns.extend_from_slice(own);
+                }
+                starts.push(columns.len());
+            }
+            (starts, Packed(columns))
+        });
+        Self { cells: Packed(x.values().to_vec()), sparsity }
+    }
+
+    fn into_matrix(self, columns: usize) -> Result<Matrix<'static>> {
+        match self.sparsity {
+            Some((starts, indices)) => Matrix::sparse(columns, starts, indices.0, self.cells.0),
+            None => Matrix::dense(self.cells.0.len() / columns.max(1), columns, self.cells.0),
+        }
+    }
+}
+
 /// A dataset and its folds on the wire.
 #[derive(Serialize, Deserialize)]
 struct Parcel {
     signature: Signature,
-    cells: Packed<f64>,
-    /// Where each row starts, and the column of each cell.
-    sparsity: Option<(Vec<usize>, Packed<u32>)>,
+    x: Cells,
     y: Packed<f64>,
     weights: Option<Packed<f64>>,
     groups: Option<Packed<u32>>,
     times: Option<Packed<f64>>,
     monotone: Vec<i8>,
+    terms: Vec<Terms>,
+    unlabelled: Option<Cells>,
     splits: Vec<[Packed<u32>; 2]>,
 }
 
@@ -43,21 +74,12 @@ pub struct Workload {
 impl Workload {
     pub fn encode(planner: &Planner) -> Vec<u8> {
         let data = planner.data();
-        let sparsity = data.x.is_sparse().then(|| {
-            let (mut starts, mut columns) = (vec![0], Vec::new());
-            for row in data.x.iter() {
-                if let Row::Sparse(own, _) = row {
-                    columns.extend_from_slice(own);
-                }
-                starts.push(columns.len());
-            }
-            (starts, Packed(columns))
-        });
         let split = |split: &Split| [Packed(split.train.clone()), Packed(split.validation.clone())];
         file::encode(&Parcel {
             signature: data.signature.clone(),
-            cells: Packed(data.x.values().to_vec()),
-            sparsity,
+            x: Cells::of(&data.x),
+            terms: data.terms.clone(),
+            unlabelled: data.unlabelled.as_ref().map(Cells::of),
             y: Packed(data.y.clone()),
             weights: data.weights.clone().map(Packed),
             groups: data.groups.clone().map(Packed),
@@ -69,12 +91,10 @@ impl Workload {
 
     fn decode(bytes: &[u8]) -> Result<Self> {
         let parcel: Parcel = file::decode(bytes)?;
-        let (rows, columns) = (parcel.y.0.len(), parcel.signature.features.len());
-        let x = match parcel.sparsity {
-            Some((starts, indices)) => Matrix::sparse(columns, starts, indices.0, parcel.cells.0),
-            None => Matrix::dense(rows, columns, parcel.cells.0),
-        };
-        let mut data = Dataset::new(x?, parcel.y.0, parcel.signature)?;
+        let columns = parcel.signature.features.len();
+        let mut data = Dataset::new(parcel.x.into_matrix(columns)?, parcel.y.0, parcel.signature)?;
+        data.unlabelled = parcel.unlabelled.map(|own| own.into_matrix(columns)).transpose()?;
+        data.terms = parcel.terms;
         data.weights = parcel.weights.map(|weights| weights.0);
         data.groups = parcel.groups.map(|groups| groups.0);
         data.times = parcel.times.map(|times| times.0);

@@ -273,12 +273,13 @@ impl NetModel {
     }
 }
 
-/// A `Model`, a `MediaModel` or a `NetModel`.
+/// A model of any kind.
 #[pyfunction]
 pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAny>> {
     match pooled(py, None, || AnyModel::load(path))? {
         AnyModel::Table(model) => Model::new(*model).into_bound_py_any(py),
         AnyModel::Media(model) => MediaModel(*model).into_bound_py_any(py),
+        AnyModel::Chat(model) => crate::chat::Chat(*model).into_bound_py_any(py),
         AnyModel::Net(model) => NetModel(*model).into_bound_py_any(py),
     }
 }

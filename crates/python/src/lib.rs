@@ -4,6 +4,7 @@
 #![cfg(feature = "extension")]
 
 mod arrow;
+mod chat;
 mod cluster;
 mod concept;
 mod explain;
@@ -17,6 +18,8 @@ mod model;
 mod network;
 mod search;
 mod ship;
+mod text;
+mod update;
 mod work;
 
 /// The system's allocator returns large blocks at once, and touching fresh memory can cost more
@@ -30,6 +33,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        chat::Chat,
         cluster::{Workload, agree_on_encoder, agree_on_schema, bag, part_encoder, part_schema},
         concept::VersionSpace,
         explain::{Evidence, Page, Sample, contributions, explain, explain_row, readout, trees},
@@ -41,6 +45,8 @@ mod _native {
         network::Network,
         search::Search,
         ship::{calibrated, export, reach, serve},
+        text::{Counts, Vocabulary},
+        update::{Lock, updated},
     };
 
     #[pymodule_export]

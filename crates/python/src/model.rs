@@ -54,7 +54,7 @@ impl Model {
         Self { width: inputs(&inner).count(), inner, is_plain }
     }
 
-    fn table(&self, rows: Rows) -> Result<(Table, Vec<String>)> {
+    pub fn table(&self, rows: Rows) -> Result<(Table, Vec<String>)> {
         let typing = Typing { known: Some(self.inner.schema()), ..Typing::default() };
         typing.table(rows.into_columns(Some(&self.inputs())))
     }
@@ -215,6 +215,16 @@ impl Model {
         self.inner.columns()
     }
 
+    /// The column that it reads, if that is one column of text.
+    #[getter]
+    fn text_column(&self) -> Option<&str> {
+        let (encoder, mut texts) = (self.inner.encoder(), self.inner.encoder().texts());
+        texts
+            .next()
+            .filter(|_| texts.next().is_none() && encoder.ordinary().is_empty())
+            .map(|own| own.0)
+    }
+
     #[getter]
     fn has_names(&self) -> bool {
         self.inner.encoder().numbered_count().is_none()
@@ -294,7 +304,13 @@ impl Model {
     }
 
     /// Learns from more rows, in place.
-    fn update(&mut self, py: Python, x: Input, labels: Labels) -> PyResult<Vec<String>> {
+    fn update(
+        &mut self,
+        py: Python,
+        x: Input,
+        labels: Labels,
+        threads: Option<usize>,
+    ) -> PyResult<Vec<String>> {
         let (rows, answers) = (x.rows()?, labels.answers());
         let is_brief = rows.len() <= FEW_ROWS;
         let work = |run: &Run| {
@@ -308,7 +324,7 @@ impl Model {
                 .update_features(&x, &answers.y, answers.weights.as_deref(), run)
                 .map(|_| notes)
         };
-        here_if(is_brief, py, None, work)
+        here_if(is_brief, py, threads, work)
     }
 
     /// Coefficients, importances and the like, by name.

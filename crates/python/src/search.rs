@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Columns that carry `sample_weight` and `groups` through the search.
-const WEIGHT: &str = "(sample_weight)";
+pub const WEIGHT: &str = "(sample_weight)";
 const GROUP: &str = "(groups)";
 
 /// [`LearnOptions`], as the package writes them.
@@ -36,6 +36,10 @@ pub struct Options {
     settings: Vec<String>,
     choice: Choice,
     exportable: Option<ExportFormat>,
+    updatable: bool,
+    terms: Option<usize>,
+    select_by: Option<gumption::Criterion>,
+    mislabelled: usize,
     keep_cases: usize,
     max_false_positive_rate: Option<f64>,
     costs: Option<Vec<(String, String, f64)>>,
@@ -71,6 +75,10 @@ impl Options {
             choice: self.choice,
             exportable: self.exportable,
             keep_cases: self.keep_cases,
+            updatable: self.updatable,
+            terms: self.terms,
+            select_by: self.select_by,
+            mislabelled: self.mislabelled,
             max_false_positive_rate: self.max_false_positive_rate,
             costs: self.costs.clone().map(|entries| Costs { entries }),
             ignore: self.ignore.clone(),
@@ -88,12 +96,15 @@ impl Options {
     }
 }
 
-fn target_column(target: &Target, y: Vec<f64>) -> Column {
+pub fn target_column(target: &Target, y: Vec<f64>) -> Column {
     if target.classes.is_empty() {
         return Column::numbers(&target.column, y);
     }
     let levels = Levels {
-        codes: y.iter().map(|&class| class as u32).collect(),
+        codes: y
+            .iter()
+            .map(|&class| if class.is_nan() { Levels::MISSING } else { class as u32 })
+            .collect(),
         names: target.classes.clone(),
     };
     Column::new(&target.column, Kind::Category, Values::Levels(levels))

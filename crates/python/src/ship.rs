@@ -47,7 +47,9 @@ pub fn calibrated(
     threads: Option<usize>,
 ) -> PyResult<Model> {
     let mut model = model.inner.clone();
-    interruptible(py, threads, None, |_| model.calibrate(&sample.inner))?;
+    interruptible(py, threads, None, |_| {
+        model.calibrate(&sample.inner).map(|_| model.check_cap(&sample.inner))
+    })?;
     Ok(Model::new(model))
 }
 

@@ -13,7 +13,12 @@ use crate::{Analyzer, Counts, Document, Scratch, counts::shares};
 /// Among a million terms, two share a key about once in forty million vocabularies.
 #[inline]
 pub fn key(term: &str) -> u64 {
-    twox_hash::XxHash3_64::oneshot(term.as_bytes())
+    key_of(term.as_bytes())
+}
+
+#[inline]
+fn key_of(bytes: &[u8]) -> u64 {
+    twox_hash::XxHash3_64::oneshot(bytes)
 }
 
 /// Terms in one buffer.
@@ -22,6 +27,7 @@ pub struct Vocabulary {
     text: String,
     ends: Vec<u32>,
     places: OnceLock<HashMap<u64, u32>>,
+    was_asked: OnceLock<()>,
 }
 
 impl PartialEq for Vocabulary {
@@ -42,7 +48,7 @@ impl Vocabulary {
     /// The reverse of [`Vocabulary::parts`], unless they do not fit each other.
     pub fn from_parts(text: String, ends: Vec<u32>) -> Option<Self> {
         let fit = ends.is_sorted() && ends.iter().all(|&end| text.is_char_boundary(end as usize));
-        fit.then_some(Self { text, ends, places: OnceLock::new() })
+        fit.then_some(Self { text, ends, ..Self::default() })
     }
 
     /// The terms one after another, and where each ends.
@@ -81,6 +87,26 @@ impl Vocabulary {
     pub fn finder(&self) -> impl Fn(u64) -> Option<u32> + Sync {
         let places = self.places.get_or_init(|| self.terms().map(key).zip(0..).collect());
         |key| places.get(&key).copied()
+    }
+
+    /// Gives `each` every one of some keys, with its term's place if it has one.
+    ///
+    /// A mail filter asks once and ends, and one pass over the terms costs a fraction of an index.
+    #[inline]
+    pub fn look_up(&self, keys: &[u64], mut each: impl FnMut(u64, Option<u32>)) {
+        if self.was_asked.set(()).is_err() {
+            let find = self.finder();
+            return keys.iter().for_each(|&key| each(key, find(key)));
+        }
+        let mut places: HashMap<u64, Option<u32>> = keys.iter().map(|&key| (key, None)).collect();
+        let mut start = 0;
+        for (place, &end) in (0..).zip(&self.ends) {
+            if let Some(own) = places.get_mut(&key_of(&self.text.as_bytes()[start..end as usize])) {
+                *own = Some(place);
+            }
+            start = end as usize;
+        }
+        keys.iter().for_each(|key| each(*key, places[key]));
     }
 
     /// Counts the known terms of some documents, on the current thread pool.

@@ -47,9 +47,12 @@ pub struct Tallies {
     /// For each class and column, the point from which its moments are taken.
     #[serde(with = "packed")]
     origins: Vec<f64>,
-    /// Laid out as [`add_moments`] has them.
+    /// For a Gaussian model, laid out as [`add_moments`] has them.
     #[serde(with = "packed")]
     moments: Vec<f64>,
+    /// For a model of counts, each class's smoothed total and the factor on its logarithms. With
+    /// these its weights give its counts back, which would otherwise double its size.
+    scales: Vec<[f64; 2]>,
     /// For each table, laid out as its logarithms.
     counts: Vec<Counts>,
 }
@@ -82,7 +85,9 @@ impl Tallies {
         let tables = model.tables.iter().map(|table| table.logs.len());
         model.class_weights.len() == classes
             && self.estimator.prior.as_ref().is_none_or(|prior| prior.len() == classes)
-            && self.moments.len() == classes * moments * features
+            && self.moments.len() == if moments == 3 { classes * moments * features } else { 0 }
+            && self.scales.len() == if moments == 1 { classes } else { 0 }
+            && model.count_weights.is_empty() == (moments != 1)
             && self.origins.len() == if moments == 3 { classes * features } else { 0 }
             && self.counts.iter().map(|own| own.0.len()).eq(tables)
     }
@@ -93,12 +98,9 @@ impl Tallies {
         let Estimator { treatment, alpha, fit_prior, .. } = self.estimator;
         self.rows = self.rows.saturating_add(rows.labels.len());
         rows.labels.iter().for_each(|&(class, weight)| model.class_weights[class] += weight);
+        let mut moments = Vec::new();
         if treatment.moments() > 0 {
-            let moments = rows.moments(&self.origins, treatment.moments())?;
-            match self.moments.is_empty() {
-                true => self.moments = moments,
-                false => add_scaled(&mut self.moments, 1.0, &moments),
-            }
+            moments = rows.moments(&self.origins, treatment.moments())?;
         }
         rows.count_levels(features, &mut model.tables, &mut self.counts)?;
 
@@ -125,10 +127,12 @@ impl Tallies {
         let is_number: Vec<bool> = features.iter().map(|&own| own == Feature::Number).collect();
         match treatment {
             Treatment::Normal(smoothing) => {
+                self.moments.resize(moments.len(), 0.0);
+                add_scaled(&mut self.moments, 1.0, &moments);
                 model.normals = Some(self.normals(&is_number, rows.classes, smoothing))
             }
             Treatment::Bins(_) => {}
-            _ => model.count_weights = self.count_weights(&is_number, rows.classes, alpha, run)?,
+            _ => self.add_counts(moments, &mut model.count_weights, &is_number, alpha, run)?,
         }
         Ok(())
     }
@@ -151,8 +155,14 @@ impl Estimator {
         };
         let origins = if self.treatment.moments() == 3 { origins(fold) } else { Vec::new() };
         let counts = vec![Counts::default(); model.tables.len()];
-        let mut tallies =
-            Tallies { estimator: self, rows: 0, origins, moments: Vec::new(), counts };
+        let mut tallies = Tallies {
+            estimator: self,
+            rows: 0,
+            origins,
+            moments: Vec::new(),
+            scales: Vec::new(),
+            counts,
+        };
         tallies.add(&mut model, fold, run)?;
         model.tallies = Some(tallies);
 
@@ -201,18 +211,18 @@ vectorized! {
 }
 
 vectorized! {
-    /// Replaces a class's counts of numbers, or what `all` has beyond them, by the logarithms of
-    /// their smoothed shares, and returns the sum of those.
-    fn take_logarithms(counts: &mut [f64], all: Option<&[f64]>, is_number: &[bool], alpha: f64) -> f64 {
-        counts.iter_mut().zip(all.unwrap_or_default()).for_each(|(own, all)| *own = all - *own);
+    /// Replaces a class's counts of numbers by the logarithms of their smoothed shares.
+    /// Returns their smoothed total, and the sum of those logarithms.
+    fn take_logarithms(counts: &mut [f64], is_number: &[bool], alpha: f64) -> [f64; 2] {
         for (count, &is_number) in counts.iter_mut().zip(is_number) {
             *count = if is_number { count.max(0.0) + alpha } else { 0.0 };
         }
-        let scale = sum_pairs(counts, counts, |count, _| count).recip();
+        let total = sum_pairs(counts, counts, |count, _| count);
+        let scale = total.recip();
         for count in &mut *counts {
             *count = if *count > 0.0 { ln(*count * scale) } else { 0.0 };
         }
-        sum_pairs(counts, counts, |log, _| log)
+        [total, sum_pairs(counts, counts, |log, _| log)]
     }
 }
 
@@ -364,33 +374,46 @@ impl Tallies {
         Normals { means, variances, sharpness, log_widths, cap }
     }
 
-    /// What one count of each column adds to the score of each class, laid out for `algebra`.
-    fn count_weights(
-        &self,
+    /// Takes some counts into the weights: what one count of each column adds to the score of each
+    /// class, laid out for `algebra`.
+    fn add_counts(
+        &mut self,
+        mut counts: Vec<f64>,
+        weights: &mut Vec<f64>,
         is_number: &[bool],
-        classes: usize,
         alpha: f64,
         run: &Run,
-    ) -> Result<Vec<f64>> {
-        let (p, treatment, mut counts) =
-            (is_number.len(), self.estimator.treatment, self.moments.clone());
-        let mut all = vec![0.0; p];
+    ) -> Result<()> {
+        let (p, treatment) = (is_number.len(), self.estimator.treatment);
+        let (classes, mut all, earlier) =
+            (counts.len() / p, vec![0.0; p], std::mem::take(&mut self.scales));
         counts.chunks(p).for_each(|counts| add_scaled(&mut all, 1.0, counts));
-        let others = matches!(treatment, Treatment::Complement { .. }).then_some(&all[..]);
-        for counts in counts.chunks_mut(p) {
+        for (class, counts) in counts.chunks_mut(p).enumerate() {
             run.check()?;
-            let sum = take_logarithms(counts, others, is_number, alpha);
+            if let Treatment::Complement { .. } = treatment {
+                counts.iter_mut().zip(&all).for_each(|(own, all)| *own = all - *own);
+            }
+            if let Some([total, factor]) = earlier.get(class) {
+                let old = weights[class..]
+                    .iter()
+                    .step_by(classes)
+                    .map(|own| total * (own / factor).exp() - alpha);
+                counts.iter_mut().zip(old).for_each(|(own, old)| *own += old);
+            }
+            let [total, sum] = take_logarithms(counts, is_number, alpha);
             let factor = match treatment {
                 Treatment::Complement { norm: true } => sum.min(-1e-300).recip(),
                 Treatment::Complement { norm: false } => -1.0,
-                _ => continue,
+                _ => 1.0,
             };
-            counts.iter_mut().for_each(|log| *log *= factor);
+            self.scales.push([total, factor]);
         }
-        let mut weights = vec![0.0; (p + 1) * classes];
+        weights.resize((p + 1) * classes, 0.0);
         for (j, weights) in weights.chunks_mut(classes).take(p).enumerate() {
-            weights.iter_mut().enumerate().for_each(|(class, own)| *own = counts[class * p + j]);
+            for (class, (own, [_, factor])) in weights.iter_mut().zip(&self.scales).enumerate() {
+                *own = factor * counts[class * p + j];
+            }
         }
-        Ok(weights)
+        Ok(())
     }
 }

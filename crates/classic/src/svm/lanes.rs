@@ -3,11 +3,13 @@
 //! With sparse rows the time goes on fetching coefficients. In single precision those of eight
 //! machines lie in one vector, and come for the price of one. The loss is always squared.
 
-use gumption_core::{Result, Run, random::SliceRandom, vectorized};
+use gumption_core::{Result, Run, random::SliceRandom, simd::prefetch, vectorized};
 use gumption_model::Task;
 use rayon::prelude::*;
 
 const LANES: usize = 8;
+/// Rows come in a random order, so each is asked for this many steps before it is needed.
+const AHEAD: usize = 4;
 
 /// Compressed rows in single precision. The columns of a row may come in any order.
 #[derive(Debug)]
@@ -111,6 +113,7 @@ vectorized! {
 
 /// One row's part in some machines.
 #[derive(Clone, Copy)]
+#[repr(C)]
 struct State<const N: usize> {
     multipliers: [f32; N],
     /// What its scores should come to.
@@ -123,18 +126,27 @@ struct State<const N: usize> {
 
 #[inline(always)]
 fn scores<const N: usize>(row: &[(u32, f32)], coefficients: &[[f32; N]]) -> [f32; N] {
-    let ((fours, rest), mut sums) = (row.as_chunks::<4>(), [[0.0; N]; 4]);
-    let add = |sums: &mut [f32; N], (column, cell): (u32, f32)| {
-        let own = coefficients[column as usize];
-        *sums = std::array::from_fn(|lane| sums[lane] + cell * own[lane]);
-    };
-    for four in fours {
-        (0..4).for_each(|at| add(&mut sums[at], four[at]));
+    let ((pairs, rest), mut even, mut odd) = (row.as_chunks::<2>(), [0.0; N], [0.0; N]);
+    for &[first, second] in pairs {
+        add(&mut even, first.1, &coefficients[first.0 as usize]);
+        add(&mut odd, second.1, &coefficients[second.0 as usize]);
     }
-    rest.iter().for_each(|&cell| add(&mut sums[0], cell));
+    for &(column, cell) in rest {
+        add(&mut even, cell, &coefficients[column as usize]);
+    }
     // Hiding the sums keeps their last addition from reshaping the loop.
-    let [a, b, c, d] = std::hint::black_box(sums);
-    std::array::from_fn(|lane| (a[lane] + b[lane]) + (c[lane] + d[lane]))
+    let [mut even, odd] = std::hint::black_box([even, odd]);
+    add(&mut even, 1.0, &odd);
+    even
+}
+
+#[inline(always)]
+fn add<const N: usize>(sums: &mut [f32; N], factor: f32, terms: &[f32; N]) {
+    let (mut own, terms) = (*sums, *terms);
+    for lane in 0..N {
+        own[lane] += factor * terms[lane];
+    }
+    *sums = own;
 }
 
 #[inline(always)]
@@ -176,6 +188,14 @@ fn sweep<const N: usize>(
             if at % 256 == 0 {
                 run.check()?;
             }
+            if let Some(&later) = active.get(at + AHEAD) {
+                let row = job.x.row(later as usize);
+                for cell in (0..row.len().min(64)).step_by(8) {
+                    prefetch(row, cell);
+                }
+                prefetch(&states[later as usize].multipliers, 0);
+                prefetch(&states[later as usize].signs, N - 1);
+            }
             let (row, own) = (job.x.row(active[at] as usize), &mut states[active[at] as usize]);
             let (found, mut violations, mut moves) =
                 (scores(row, coefficients), [0.0; N], [0.0; N]);
@@ -193,8 +213,7 @@ fn sweep<const N: usize>(
             if violation > 0.0 {
                 let moves = std::hint::black_box(moves);
                 for &(column, cell) in row {
-                    let own = &mut coefficients[column as usize];
-                    *own = std::array::from_fn(|lane| own[lane] + cell * moves[lane]);
+                    add(&mut coefficients[column as usize], cell, &moves);
                 }
             }
             (worst, active[kept]) = (worst.max(violation), active[at]);

@@ -2,9 +2,11 @@
 
 mod files;
 mod labels;
+mod mail;
 mod networks;
 mod output;
 mod questions;
+mod teaching;
 
 use std::{
     fs,

@@ -1,6 +1,7 @@
 //! The promises of `learn`, through the public API.
 
 mod awkward;
+mod chat;
 mod conformance;
 mod explaining;
 mod generating;
@@ -11,6 +12,8 @@ mod promises;
 mod readable;
 mod repeatability;
 mod stored;
+mod text;
+mod updating;
 
 use gumption::{Column, LearnOptions, ReadOptions, Run, Table};
 use gumption_core::random::{self, Generator};

@@ -119,12 +119,12 @@ fn an_updated_model_learns_new_labels_and_keeps_the_old() {
             assert_eq!(model.predict(rows).unwrap().decisions, [0, 1].repeat(20), "{learner}");
         }
     }
-    let mut model = learn(old, &only(&["boosting"], trials("y", 1))).unwrap().model;
+    let mut model = learn(old, &only(&["random_forest"], trials("y", 1))).unwrap().model;
     assert!(
         model
             .update(&new, None, &Run::default())
             .unwrap_err()
             .to_string()
-            .contains("`boosting` cannot")
+            .contains("`random_forest` cannot")
     );
 }

@@ -23,7 +23,7 @@ const MOST_TERMS: usize = 200_000;
 /// A larger vocabulary leaves out the terms that only one row has.
 const FEW_TERMS: usize = 10_000;
 /// The features that share the words outside a vocabulary: for later rows, and for a sample's rest.
-const SPARE_FOR_NEW_WORDS: u32 = 1 << 15;
+const SPARE_FOR_NEW_WORDS: [u32; 2] = [1 << 13, 1 << 15];
 const SPARE_FOR_THE_REST: u32 = 1 << 18;
 const MOST_SPARE: u32 = 1 << 22;
 /// The shortest and longest pieces, for a column of up to so many bytes. They multiply the work.
@@ -139,7 +139,8 @@ impl Text {
         words.is_sampled = stride > 1;
         words.spare = match usage {
             TextUse::Weights | TextUse::Growing if stride > 1 => SPARE_FOR_THE_REST,
-            TextUse::Growing => SPARE_FOR_NEW_WORDS,
+            TextUse::Growing => (words.vocabulary.len() as u32)
+                .clamp(SPARE_FOR_NEW_WORDS[0], SPARE_FOR_NEW_WORDS[1]),
             _ => 0,
         };
         let sizes = PIECE_SIZES.into_iter().find(|own| bytes <= own.0 && !presence);
@@ -210,14 +211,14 @@ impl Text {
     fn write(&self, text: &str, mut start: u32, out: &mut Writer) {
         let weighting = Weighting { sublinear: true, ..Weighting::default() };
         for part in &self.parts {
-            let (find, known) = (part.vocabulary.finder(), part.vocabulary.len() as u32);
+            let known = part.vocabulary.len() as u32;
             let Writer { scratch, keys, found, .. } = out;
             keys.clear();
             analyzer(part.pieces, part.sizes)
                 .terms(Document::Text(text), scratch, |term| keys.push(key(term)));
             let hashed = |key: u64| Some(known + key.checked_rem(part.spare.into())? as u32);
             found.clear();
-            found.extend(keys.iter().filter_map(|&key| find(key).or_else(|| hashed(key))));
+            part.vocabulary.look_up(keys, |key, place| found.extend(place.or_else(|| hashed(key))));
             let mut counts = Counts::default();
             counts.push(found);
             let factor = |term: u32| f64::from(part.factors[term.min(known) as usize]);

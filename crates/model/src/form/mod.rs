@@ -108,8 +108,23 @@ impl Form {
         self
     }
 
-    /// Visits every mention of a feature.
-    pub fn for_each_feature(&mut self, visit: &mut dyn FnMut(&mut usize)) {
+    /// The highest feature that it reads, or 0.
+    pub fn last_feature(&mut self) -> usize {
+        let mut last = 0;
+        match &self.body {
+            Body::Trees(Trees { inputs, trees }) => {
+                for node in trees.iter().flat_map(|tree| &tree.nodes) {
+                    if let Node::Split(split) = node {
+                        last = last.max(inputs[split.input as usize].feature);
+                    }
+                }
+            }
+            _ => self.for_each_feature(&mut |feature| last = last.max(*feature)),
+        }
+        last
+    }
+
+    fn for_each_feature(&mut self, visit: &mut dyn FnMut(&mut usize)) {
         fn in_rules(rules: &mut [Rule], visit: &mut dyn FnMut(&mut usize)) {
             for rule in rules {
                 rule.conditions.iter_mut().for_each(|own| visit(&mut own.feature));
