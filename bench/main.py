@@ -27,7 +27,8 @@ def main() -> None:
     text = jobs.add_parser("text", help="TF-IDF and text classifiers against scikit-learn")
     text.add_argument("data", type=Path, help="the four corpora of docs/benchmarks.md")
     text.add_argument("names", nargs="*", help="corpora, and vectorising, pipelines or promises")
-    for job in (rules, additive, real, mlp, realmlp, synthetic):
+    labels = jobs.add_parser("labels", help="the cost of wrong labels, and of updating")
+    for job in (rules, additive, real, mlp, realmlp, synthetic, labels):
         job.add_argument("data", type=Path, help="NAME.csv files and index.tsv: name, task, target")
         job.add_argument("names", nargs="*", help="the tables to run (default: all)")
     real.add_argument("--time", type=float, default=20, help="gumption's budget in seconds")
@@ -39,7 +40,7 @@ def main() -> None:
         import_module("readable").main(args.job, args.data, args.names, args.threads, args.repeats)
     elif args.job in ("mlp", "realmlp"):
         import_module("networks").main(args.job, args.data, args.names, args.threads, args.repeats)
-    elif args.job in ("synthetic", "text"):
+    elif args.job in ("synthetic", "text", "labels"):
         import_module(args.job).main(args.data, args.names, args.threads, args.repeats)
     elif args.job == "steps":
         import_module("steps").main(args.threads, args.repeats, args.device)

@@ -108,7 +108,14 @@ def pipelines(data: Path, name: str, threads: int, repeats: int) -> list[str]:
         same = [np.mean(ours()(texts) == truth), seconds(theirs, 1) / seconds(ours, repeats)]
         figures.append([their_accuracy, searching, own.score(texts, truth), *same])
     rival, searching, own_accuracy, same_accuracy, ratio = np.mean(figures, axis=0)
-    return [name, f"{rival:.4f}", f"{searching:.1f}", f"{own_accuracy:.4f}", f"{same_accuracy:.4f}", f"{ratio:.1f}×"]
+    return [
+        name,
+        f"{rival:.4f}",
+        f"{searching:.1f}",
+        f"{own_accuracy:.4f}",
+        f"{same_accuracy:.4f}",
+        f"{ratio:.1f}×",
+    ]
 
 
 def vectorising(data: Path, name: str, threads: int, repeats: int) -> list[str]:
@@ -139,6 +146,18 @@ def promises(data: Path, threads: int) -> Iterator[tuple[str, str]]:
         shares = f"{chat.score(later.text, later.label):.1%} right, {unknown:.1%} unanswered"
         yield f"Chat from {len(rows)} pairs", f"{shares}; of SMS messages, {strange:.1%} unanswered"
 
+    for name, labelled in (("sms_spam", 100), ("movie_reviews", 100), ("banking77", 500)):
+        frame = corpus(data, name)
+        test = tests_of(name, len(frame))[0]
+        rows = frame[~test].sample(frac=1, random_state=0)
+        labels = rows.label.where(np.arange(len(rows)) < labelled).to_numpy(object)
+        models = (
+            gumption.AutoClassifier(20, n_jobs=threads).fit(rows.text[:end], labels[:end])
+            for end in (labelled, None)
+        )
+        scores = (f"{own.score(frame.text[test], frame.label[test]):.1%}" for own in models)
+        yield f"{name} from {labelled} labels: alone, and with the other rows", ", ".join(scores)
+
     command, mail, saved = RELEASE / "gumption", unpacked(data), WORK / "spam.gum"
     for flags in ([], ["--updatable"], ["--single"]):
         learn = [command, "learn", mail, "--max-false-positive-rate", "0.01", "--out", saved]
@@ -146,7 +165,10 @@ def promises(data: Path, threads: int) -> Iterator[tuple[str, str]]:
         times = [answer_seconds(saved, message) for message in sorted(mail.glob("*/*"))[::3]]
         middle, high = 1e3 * np.quantile(times, [0.5, 0.95])
         size = f"{saved.stat().st_size / 1e6:.1f} MB"
-        yield f"One message, from process start {' '.join(flags)}", f"{middle:.1f} ms, 95% under {high:.1f} ms; {size}"
+        yield (
+            f"One message, from process start {' '.join(flags)}",
+            f"{middle:.1f} ms, 95% under {high:.1f} ms; {size}",
+        )
 
 
 def answer_seconds(model: Path, message: Path) -> float:
@@ -162,7 +184,9 @@ def main(data: Path, names: Sequence[str], threads: int, repeats: int) -> None:
     parts = set(names) - set(CORPORA) or {"vectorising", "pipelines", "promises"}
     corpora = [name for name in CORPORA if name in names] or CORPORA
     if "vectorising" in parts:
-        print_table(["Corpus", *VECTORIZERS], (vectorising(data, own, threads, repeats) for own in corpora))
+        print_table(
+            ["Corpus", *VECTORIZERS], (vectorising(data, own, threads, repeats) for own in corpora)
+        )
     if "pipelines" in parts:
         header = ["Corpus", "Rival's accuracy", "Its tuning, s", "`learn` in a fifth of that"]
         header += ["Its pipeline in our classes", "Times faster"]

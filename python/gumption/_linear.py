@@ -16,7 +16,7 @@ from gumption._single import MarginClassifier, Prepared, Updatable
 NO_PENALTY = 1e100
 
 
-class Linear(Prepared, Updatable):
+class Linear(Prepared):
     fit_intercept: bool = True
 
     def _settings(self) -> dict[str, Any]:
@@ -56,13 +56,13 @@ class Penalised(Iterative):
         return super()._settings() | self._same("alpha")
 
 
-class LinearRegression(Linear):
+class LinearRegression(Linear, Updatable):
     """Ordinary least squares."""
 
     _learner: ClassVar[str] = "linear"
 
 
-class Ridge(Penalised):
+class Ridge(Penalised, Updatable):
     """Least squares with a penalty on the squares of the coefficients."""
 
     _learner: ClassVar[str] = "ridge"
@@ -88,7 +88,7 @@ class ElasticNet(Penalised):
         return super()._settings() | self._same("l1_ratio")
 
 
-class LogisticRegression(Iterative, MarginClassifier):
+class LogisticRegression(Iterative, MarginClassifier, Updatable):
     """Penalised logistic regression, multinomial for three or more classes."""
 
     penalty: Literal["elasticnet", "l1", "l2"] | None = field(default="elasticnet", kw_only=False)

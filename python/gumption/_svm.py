@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from gumption._data import Features, Floats
 from gumption._estimator import Seed, choose
 from gumption._linear import Iterative
-from gumption._single import MarginClassifier, Prepared
+from gumption._single import MarginClassifier, Prepared, Updatable
 
 CALIBRATION_SHARE = 0.2
 
 
-class LinearSvm(Iterative):
+class LinearSvm(Iterative, Updatable):
     C: float = 1.0
     intercept_scaling: float = 1.0
 

@@ -25,13 +25,21 @@ def test_naive_bayes_in_batches_is_scikit_learns_on_all_the_rows(name):
 def test_stored_cases_in_batches_are_scikit_learns_on_all_the_rows():
     x, y = np.random.default_rng(0).normal(size=(2, 400, 5))
     ours = gumption.KNeighborsRegressor().fit(x[:20], y[:20, 0]).partial_fit(x[20:], y[20:, 0])
-    assert ours.predict(y) == pytest.approx(neighbors.KNeighborsRegressor().fit(x, y[:, 0]).predict(y))
+    assert ours.predict(y) == pytest.approx(
+        neighbors.KNeighborsRegressor().fit(x, y[:, 0]).predict(y)
+    )
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     "name",
-    ["LogisticRegression", "LinearSVC", "MLPClassifier", "HistGradientBoostingClassifier", "ObliviousBoostingClassifier"],
+    [
+        "LogisticRegression",
+        "LinearSVC",
+        "MLPClassifier",
+        "HistGradientBoostingClassifier",
+        "ObliviousBoostingClassifier",
+    ],
 )
 def test_further_steps_close_most_of_the_gap_to_a_whole_fit(name):
     order = np.random.default_rng(0).permutation(len(Y))
@@ -46,12 +54,14 @@ def test_further_steps_close_most_of_the_gap_to_a_whole_fit(name):
 
 
 def test_a_search_goes_on_learning_and_gives_an_account(penguins):
-    x, y = penguins
+    x, y = (own.sample(frac=1, random_state=0) for own in penguins)
     model = gumption.AutoClassifier(trials=4).partial_fit(x[::2], y[::2])
     heavier = x[1::2].assign(body_mass_g=x["body_mass_g"] + 2000)
     before = model.score(heavier, y[1::2])
     account = model.partial_fit(heavier, y[1::2]).update_
-    assert {own["metric"]: own["score"] for own in account["before"]["metrics"]}["accuracy"] == pytest.approx(before)
+    assert {own["metric"]: own["score"] for own in account["before"]["metrics"]}[
+        "accuracy"
+    ] == pytest.approx(before)
     assert [own["name"] for own in account["drift"] if own["of"] == "column"] == ["body_mass_g"]
 
     expected = model.predict_proba(x)

@@ -18,6 +18,8 @@ use crate::{Cell, Explainer, contributions::Blend, explainer::Edit};
 const MOST_BYTES: usize = 12 << 20;
 /// The commonest words of each column, among which the telling ones are sought.
 const COMMON_WORDS: usize = 2000;
+/// A common word is in one row out of so many times the classes, at least.
+const ROWS_A_USE: f64 = 50.0;
 const TELLING_WORDS: usize = 12;
 const MOST_REMOVED: usize = 25;
 
@@ -107,6 +109,7 @@ impl Explainer<'_> {
     /// For each class, or for higher and for lower values, the common words that speak most for it.
     pub fn telling_words(&self, run: &Run) -> Result<Vec<Telling>> {
         let (outputs, classes) = (self.task().outputs(), &self.pipeline.target.classes);
+        let rarest = 1.0 + (ROWS_A_USE * outputs.max(2) as f64).ln();
         let answers = if classes.is_empty() {
             vec!["higher".into(), "lower".into()]
         } else {
@@ -115,7 +118,7 @@ impl Explainer<'_> {
         let mut all =
             Vec::from_iter(answers.into_iter().map(|answer| Telling { answer, words: Vec::new() }));
         for (place, (column, text, _)) in self.text_columns().zip(self.pipeline.encoder.texts()) {
-            let mut words: Vec<(&str, f64)> = text.words().collect();
+            let mut words: Vec<(&str, f64)> = text.words().filter(|own| own.1 <= rarest).collect();
             words.sort_by(|a, b| a.1.total_cmp(&b.1));
             let words: Vec<&str> = words.into_iter().take(COMMON_WORDS).map(|own| own.0).collect();
             let effects = self.alone(self.background.rows.row(0), place, &words, run)?;

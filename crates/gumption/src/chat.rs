@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    files::{load, placed, read_table, save},
+    files::{load, name_of, placed, read_table, save},
     problem::find,
 };
 
@@ -60,21 +60,26 @@ impl Pairs {
             ],
         ];
         let loaded = read_table(path, reading, run)?;
-        let (table, all) = (&loaded.table, loaded.table.columns());
+        let table = &loaded.table;
+        ensure!(table.rows() > 0, Input, "{} has no pairs", name_of(path));
+        let all = Vec::from_iter(
+            table.columns().iter().filter(|own| own.values.missing() < table.rows()),
+        );
         let named = |side: usize| match names[side] {
             Some(name) => find(table, name).map(Some).map_err(|cause| placed(path, cause)),
-            None => Ok(USUAL[side]
-                .iter()
-                .find_map(|usual| all.iter().find(|own| own.name.eq_ignore_ascii_case(usual)))),
+            None => Ok(USUAL[side].iter().find_map(|usual| {
+                all.iter().copied().find(|own| own.name.eq_ignore_ascii_case(usual))
+            })),
         };
-        let other =
-            |own: &Column| all.iter().find(|other| other.name != own.name && all.len() == 2);
+        let other = |own: &Column| {
+            all.iter().copied().find(|other| other.name != own.name && all.len() == 2)
+        };
         let found = match (named(0)?, named(1)?) {
             (Some(question), reply) => {
                 reply.or_else(|| other(question)).map(|reply| [question, reply])
             }
             (None, Some(reply)) => other(reply).map(|question| [question, reply]),
-            (None, None) => all.first().and_then(|first| Some([first, other(first)?])),
+            (None, None) => all.first().and_then(|&first| Some([first, other(first)?])),
         };
         let unclear = || {
             placed(path, Error::Input("it is not clear which columns hold the pairs\nhelp: name them with --question and --reply".into()))

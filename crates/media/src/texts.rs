@@ -1,6 +1,6 @@
 //! Folders of texts and mail: a folder, a mailbox or a Maildir for each class.
 
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
 use gumption_core::{Result, Run, check_memory, ensure, words::counted};
 use gumption_read::{
@@ -16,23 +16,20 @@ use crate::{
 
 /// The files from which a folder's sort is judged.
 const SAMPLE_FILES: usize = 64;
+/// Pictures often come with a caption and other notes, in files of their own.
+const TEXTS_A_PICTURE: usize = 10;
 /// The class of the messages that a Maildir holds outside its own folders.
 const INBOX: &str = "Inbox";
 
-/// Whether a folder holds more texts than pictures and recordings.
+/// Whether a folder holds texts, and next to no pictures or recordings.
 pub fn holds_text(path: &Path) -> bool {
-    let is_text = |item: &&Item| {
-        let mut head = Vec::new();
-        let read = File::open(&item.path).and_then(|file| file.take(512).read_to_end(&mut head));
-        let is_packed = head.starts_with(&[0x1f, 0x8b]);
-        read.is_ok() && (is_packed || documents::beginning(&head).is_some())
-    };
     let files = path.is_dir().then(|| folder::walk(path, &Run::default(), &mut Notes::default()));
     let (media, others): (Vec<Item>, Vec<Item>) =
         files.into_iter().flatten().flatten().partition(|item| could_be_item(&item.path));
+    let is_text =
+        |item: &&Item| item.open().is_ok_and(|file| documents::is_text(Source::file("", file)));
     let stride = others.len().div_ceil(SAMPLE_FILES).max(1);
-    others.len() > media.len()
-        && stride * others.iter().step_by(stride).filter(is_text).count() > media.len()
+    stride * others.iter().step_by(stride).filter(is_text).count() > TEXTS_A_PICTURE * media.len()
 }
 
 /// The class that a file's place gives it, unless it is one of a Maildir's own files.

@@ -109,6 +109,10 @@ fn a_message_gets_one_answer_however_it_is_encoded() {
         with("Content-Type: multipart/mixed; boundary=x", b"--x\nContent-Type: text/plain; charset=utf-8\n\nthe caf\xc3\xa9 prize\n--x\nContent-Type: image/png\n\nlottery\n--x--\n"),
         with("Received: from spam.example\nDate: Mon, 4 Jan 2027 10:00:00 +0000", "the café prize".as_bytes()),
         [b"From desk Mon Jan  4 10:00:00 2027\n", &plain[..]].concat(),
+        with("Content-Type: multipart/mixed; boundary=x", b"--x\nContent-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: base64\n\ndGhlIGNhZsOpIHByaXpl\n"),
+        with("Content-Type: text/html", b"<head><title>lottery</title><td>the</td><td>caf&#233;<div>pr<x><!-- winner --->ize"),
+        with("X-Noise: a\0b", "the café prize".as_bytes()),
+        String::from_utf8_lossy(&plain).replace('\n', "\r").into(),
         [b"\xef\xbb\xbf", &plain[..]].concat(),
         String::from_utf8_lossy(&plain).replace('\n', "\r\n").replace("agenda", "=?utf-8?B?YWdlbmRh?=").into(),
     ];

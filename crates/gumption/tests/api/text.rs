@@ -123,9 +123,10 @@ fn terms_are_chosen_inside_the_folds() {
 fn few_terms_suffice_only_if_they_are_chosen_by_the_target() {
     let score = |by| {
         let options = LearnOptions {
-            terms: Some(8),
+            terms: Some(4),
             select_by: Some(by),
-            ..only(&["logistic"], trials("label", 1))
+            choice: Choice::Readable,
+            ..only(&["small_tree"], trials("label", 1))
         };
         let table = || messages(200, 1, [&["meeting", "agenda"], &["prize", "winner"]]);
         accuracy(&learn(table(), &options).unwrap().model, &table())

@@ -5,14 +5,17 @@
 
 use std::io::{self, BufRead};
 
-use mail_parser::{Addr, MessageParser, PartType, decoders::html::html_to_text};
+use mail_parser::{Addr, Message, MessageParser, MimeHeaders, PartType};
 
-use super::Document;
+use super::{Document, html};
 
 /// Headers that only a program which handles mail writes.
 const OF_MACHINES: [&str; 5] =
     ["received", "return-path", "message-id", "mime-version", "delivered-to"];
 const OF_PEOPLE: [&str; 3] = ["from", "subject", "to"];
+
+/// Messages within messages are read to this depth.
+const MOST_FORWARDINGS: usize = 8;
 
 /// The name of the header that a line begins, in lower case.
 fn header_name(line: &str) -> Option<String> {
@@ -91,33 +94,51 @@ fn is_header(next: &[u8]) -> bool {
 }
 
 /// What a reader of a message sees. Attachments give only their names.
-pub fn parse(message: &[u8]) -> Document {
-    let Some(message) = MessageParser::default().parse(message) else {
-        return Document { body: String::from_utf8_lossy(message).into(), ..Document::default() };
+pub fn parse(bytes: &[u8]) -> Document {
+    let (parser, mut closed) = (MessageParser::default(), Vec::new());
+    let mut found = parser.parse(bytes);
+    // Mail programs show a last part that has no end, which the library leaves undecoded.
+    if let Some(message) =
+        found.as_ref().filter(|own| own.parts.iter().any(|part| part.is_encoding_problem))
+    {
+        let boundaries = message
+            .parts
+            .iter()
+            .rev()
+            .filter_map(|part| part.content_type()?.attribute("boundary"));
+        closed.extend(
+            bytes
+                .iter()
+                .copied()
+                .chain(boundaries.flat_map(|own| format!("\n--{own}--\n").into_bytes())),
+        );
+        found = parser.parse(&closed);
+    }
+    let Some(message) = found else {
+        return Document { body: String::from_utf8_lossy(bytes).into(), ..Document::default() };
     };
     let written =
         |own: &'_ Addr| [own.name(), own.address()].map(Option::unwrap_or_default).join(" ");
     let senders = message.from().into_iter().flat_map(|all| all.iter()).map(written);
-    // Spam often has a harmless plain part beside the page that is shown, so both count.
-    let mut shown = [&message.text_body[..], &message.html_body].concat();
-    shown.sort_unstable();
-    shown.dedup();
-    let texts = shown.iter().filter_map(|&at| match &message.parts.get(at as usize)?.body {
-        PartType::Text(text) => Some(text.to_string()),
-        PartType::Html(page) => Some(html_to_text(page)),
-        _ => None,
-    });
-    let attached = message.attachments().filter_map(|part| match part.message() {
-        Some(inner) => {
-            Some(format!("{}\n{}", inner.subject().unwrap_or_default(), inner.body_text(0)?))
-        }
-        None => mail_parser::MimeHeaders::attachment_name(part).map(String::from),
-    });
     Document {
         subject: message.subject().unwrap_or_default().into(),
         sender: senders.collect::<Vec<_>>().join(", ").trim().into(),
-        body: texts.chain(attached).collect::<Vec<_>>().join("\n"),
+        body: body(&message, MOST_FORWARDINGS),
         is_mail: true,
         ..Document::default()
     }
+}
+
+/// Spam often has a harmless plain part beside the page that is shown, so every part counts.
+fn body(message: &Message, depth: usize) -> String {
+    let texts =
+        message.parts.iter().filter_map(|part| match (&part.body, part.attachment_name()) {
+            (PartType::Message(inner), _) if depth > 0 => {
+                Some(format!("{}\n{}", inner.subject().unwrap_or_default(), body(inner, depth - 1)))
+            }
+            (PartType::Text(text), None) => Some(text.to_string()),
+            (PartType::Html(page), None) => Some(html::shown(page)),
+            (_, name) => name.map(String::from),
+        });
+    texts.collect::<Vec<_>>().join("\n")
 }

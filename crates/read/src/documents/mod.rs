@@ -1,12 +1,12 @@
 //! Files that are each one text or some mail, as the rows of a table.
 
+mod html;
 mod mail;
 
 use std::io::{BufReader, Cursor, Read};
 
 use gumption_core::{Error, Result, Run, ensure};
 use gumption_table::{Column, Kind, Schema, Strings, Table, Values};
-use mail_parser::decoders::html::html_to_text;
 
 use crate::{
     Batch, Format, ReadOptions, Source, Wanted,
@@ -115,10 +115,17 @@ fn extension(name: &str) -> String {
 }
 
 /// A file's first bytes as text, unless they are of no text.
-pub fn beginning(head: &[u8]) -> Option<String> {
+fn beginning(head: &[u8]) -> Option<String> {
     let is_wide = encoding_rs::Encoding::for_bom(head).is_some_and(|own| own.1 == 2);
-    let is_binary = head.iter().any(|byte| matches!(byte, 0..=6)) || head.starts_with(b"%PDF-");
-    (is_wide || !is_binary).then(|| encoding_rs::UTF_8.decode(head).0.into())
+    let is_binary = 50 * head.iter().filter(|byte| matches!(byte, 0..=6)).count() > head.len()
+        || [&b"%PDF-"[..], b"PAR1", b"PK\x03\x04"].iter().any(|magic| head.starts_with(magic));
+    (is_wide || !is_binary)
+        .then(|| encoding_rs::UTF_8.decode(head).0.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Whether a source, once unpacked, begins as a text does.
+pub fn is_text(mut source: Source) -> bool {
+    source.unpack().is_ok_and(|head| beginning(&head).is_some())
 }
 
 /// The format of a source that is not a table, given the schema of any model that it is for.
@@ -179,12 +186,21 @@ pub(crate) fn each_in(
         let bytes = whole(Box::new(Decoded::new(source.reader, job)?), job)?;
         let text = String::from_utf8_lossy(&bytes);
         let is_page = matches!(&*extension(job.file), "html" | "htm");
-        let body = if is_page { html_to_text(&text) } else { text.into() };
+        let body = if is_page { html::shown(&text) } else { text.into() };
+        if bytes.is_empty() {
+            return Err(job.empty());
+        }
         return give(Document { body, ..Document::default() }, source.name);
     }
-    let head = peek(&mut source.reader, 2).map_err(|cause| job.unreadable(cause))?;
+    let head = peek(&mut source.reader, HEAD_BYTES).map_err(|cause| job.unreadable(cause))?;
     if encoding_rs::Encoding::for_bom(&head).is_some() {
         source.reader = Box::new(Decoded::new(source.reader, job)?);
+    }
+    if head.contains(&b'\r') && !head.contains(&b'\n') {
+        let lines = whole(source.reader, job)?
+            .into_iter()
+            .map(|byte| if byte == b'\r' { b'\n' } else { byte });
+        source.reader = Box::new(Cursor::new(Vec::from_iter(lines)));
     }
     let mut messages = mail::Messages::new(BufReader::new(source.reader), format == Format::Mbox);
     let mut next = || messages.next().map_err(|cause| job.unreadable(cause));
