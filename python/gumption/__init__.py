@@ -10,10 +10,15 @@ from gumption._boosting import (
     ObliviousBoostingRegressor,
 )
 from gumption._chat import Answer, Chat
+from gumption._centres import BisectingKMeans, KMeans, MiniBatchKMeans
 from gumption._concept import VersionSpace
 from gumption._data import DataWarning
+from gumption._density import DBSCAN, HDBSCAN
+from gumption._hierarchy import AgglomerativeClustering, linkage
+from gumption._isolation import IsolationForest
 from gumption._linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
 from gumption._loading import load, serve, updating
+from gumption._mixture import GaussianMixture
 from gumption._native import VERSION as __version__
 from gumption._native import Page
 from gumption._neighbours import KNeighborsClassifier, KNeighborsRegressor
@@ -52,6 +57,15 @@ from gumption._trees import (
 )
 
 __all__ = [
+    "BisectingKMeans",
+    "KMeans",
+    "MiniBatchKMeans",
+    "DBSCAN",
+    "HDBSCAN",
+    "AgglomerativeClustering",
+    "linkage",
+    "IsolationForest",
+    "GaussianMixture",
     "SVC",
     "SVR",
     "Answer",

@@ -114,7 +114,7 @@ def _features(x: Any, model: Model | None, matrix_kinds: str) -> Features:
     if hasattr(x, "__arrow_c_stream__") and len(getattr(x, "shape", (0, 0))) == 2:
         wanted = model.columns if model and model.has_names else None
         frame = Frame.from_arrow(x.__arrow_c_stream__(), wanted)
-        _require(wanted or [], frame.names)
+        require(wanted or [], frame.names)
         return Features(frame, frame.shape, frame.names if wanted or not model else None)
     if isinstance(x, np.ma.MaskedArray):
         return _array(np.where(np.ma.getmaskarray(x), None, x.data))  # type: ignore[call-overload]
@@ -169,7 +169,7 @@ def _sparse(x: Any) -> Features:
     )
 
 
-def _require(wanted: list[str], present: list[str]) -> None:
+def require(wanted: list[str], present: list[str]) -> None:
     known = set(present)
     for name in wanted:
         if name not in known:
@@ -185,7 +185,7 @@ def _pandas(x: Any, model: Model | None, matrix_kinds: str) -> Features:
     if names and len(set(names)) < len(names):
         raise ValueError(f"two columns are named `{max(names, key=names.count)}`")
     if names and model and names != (wanted := model.columns):
-        _require(wanted, names)
+        require(wanted, names)
         places = {name: at for at, name in enumerate(names)}
         x, names = x.iloc[:, [places[name] for name in wanted]], wanted
     if all(dtype.kind in matrix_kinds for dtype in x.dtypes):

@@ -12,9 +12,7 @@ import gumption
 
 PENGUINS = Path(__file__).resolve().parents[2] / "examples" / "penguins.csv"
 ESTIMATORS = [
-    kind
-    for name in gumption.__all__
-    if hasattr(kind := getattr(gumption, name), "predict") and kind is not gumption.Chat
+    kind for name in gumption.__all__ if hasattr(kind := getattr(gumption, name), "set_fit_request")
 ]
 
 

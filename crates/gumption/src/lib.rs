@@ -54,6 +54,7 @@ pub use gumption_automl::{
     CapCheck, Choice, Decision, Ending, Entry, Fitted, Policy, Progress, Reach, Recipe, Record,
     Setting, Skipped, Validation,
 };
+pub use gumption_cluster as unlabelled;
 pub use gumption_core::{Cancel, Error, Result, Run, Threads};
 pub use gumption_deep::{
     generate::{Encoding, Generative, Items, Method as NetMethod, Options as NetSettings},

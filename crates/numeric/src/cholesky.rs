@@ -45,6 +45,21 @@ impl Cholesky {
         (0..self.size).filter(|j| self.upper[j * self.size + j] == 0.0)
     }
 
+    /// The lower triangle `W`, row after row, for which `WAWᵀ = I`. Dependent rows are zero.
+    pub fn whitener(&self) -> Vec<f64> {
+        let Self { size, ref upper } = *self;
+        let mut lower = vec![0.0; size * size];
+        for j in (0..size).filter(|j| upper[j * size + j] != 0.0) {
+            let (done, rest) = lower.split_at_mut(j * size);
+            let (row, scale) = (&mut rest[..=j], upper[j * size + j].recip());
+            row[j] = scale;
+            for (i, earlier) in done.chunks_exact(size).enumerate() {
+                add_scaled(row, -scale * upper[i * size + j], &earlier[..=i]);
+            }
+        }
+        lower
+    }
+
     /// Replaces `b` by an `x` for which `Ax = b`.
     pub fn solve(&self, b: &mut [f64]) {
         substitute(&self.upper, &mut b[..self.size]);

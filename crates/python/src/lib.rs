@@ -16,6 +16,7 @@ mod input;
 mod media;
 mod model;
 mod network;
+mod points;
 mod search;
 mod ship;
 mod text;
@@ -43,6 +44,7 @@ mod _native {
         media::MediaModel,
         model::Model,
         network::Network,
+        points::{Cloud, Forest, cut_tree, linkage, mixture_sample},
         search::Search,
         ship::{calibrated, export, reach, serve},
         text::{Counts, Vocabulary},

@@ -31,4 +31,4 @@ mod tree;
 pub use exceptions::{ExceptionModel, ExceptionRules};
 pub use hoeffding::{HoeffdingModel, HoeffdingTree};
 pub use incremental::{IncrementalModel, IncrementalTree};
-pub use list::{RuleList, RuleListModel};
+pub use list::{RuleList, RuleListModel, portraits};

@@ -138,7 +138,7 @@ fn written_out(table: &Table, rules: &[Conjunction], fold: &Fold, run: &Run) -> 
 }
 
 /// A condition with the roundest threshold that parts these cells in the same way.
-fn rounded(mut condition: Condition, cells: impl Iterator<Item = f64>) -> Condition {
+pub(super) fn rounded(mut condition: Condition, cells: impl Iterator<Item = f64>) -> Condition {
     if let Test::AtMost(limit) | Test::Above(limit) = &mut condition.test {
         let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
         for cell in cells {

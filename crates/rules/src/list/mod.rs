@@ -8,6 +8,7 @@
 mod cover;
 mod fit;
 mod grow;
+mod portrait;
 mod search;
 mod table;
 
@@ -23,6 +24,7 @@ use gumption_model::{
 use serde::{Deserialize, Serialize};
 
 use crate::conditions;
+pub use portrait::portraits;
 
 /// A list of rules, of which the first that matches decides.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
