@@ -28,6 +28,7 @@ from gumption._neural import (
     TableNetworkClassifier,
     TableNetworkRegressor,
 )
+from gumption._no_labels import AnomalyDetector, AutoClusterer
 from gumption._questions import Contributions, Finding
 from gumption._readable import (
     ExceptionRulesClassifier,
@@ -57,6 +58,7 @@ from gumption._trees import (
 )
 
 __all__ = [
+"AnomalyDetector","AutoClusterer",
     "BisectingKMeans",
     "KMeans",
     "MiniBatchKMeans",

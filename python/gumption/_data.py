@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gumption._native import Frame, Model
+from gumption._native import Frame, Model, UnlabelledModel
 
 if TYPE_CHECKING:
     from gumption._native import _Input
 
 Floats = NDArray[np.float64]
+Reader = Model | UnlabelledModel
 
 
 class DataWarning(UserWarning):
@@ -64,7 +65,7 @@ def for_fitting(x: Any, *, as_matrix: bool) -> Features:
     return features
 
 
-def for_predicting(x: Any, model: Model, owner: str) -> Features:
+def for_predicting(x: Any, model: Reader, owner: str) -> Features:
     """Columns are bound by name if both they and the model's have names, else by position."""
     if model.text_column and (texts := _texts(x, model.text_column)):
         return texts
@@ -102,7 +103,7 @@ def is_missing(cell: object) -> bool:
     return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None)
 
 
-def _features(x: Any, model: Model | None, matrix_kinds: str) -> Features:
+def _features(x: Any, model: Reader | None, matrix_kinds: str) -> Features:
     if type(x) is np.ndarray:
         return _array(x)
     if is_frame_of("pandas", x):
@@ -178,7 +179,7 @@ def require(wanted: list[str], present: list[str]) -> None:
             raise ValueError(f"the model needs a column named `{name}`{hint}")
 
 
-def _pandas(x: Any, model: Model | None, matrix_kinds: str) -> Features:
+def _pandas(x: Any, model: Reader | None, matrix_kinds: str) -> Features:
     labels = x.columns.tolist()
     is_named = any(isinstance(label, str) for label in labels) and (not model or model.has_names)
     names = [str(label) for label in labels] if is_named else None

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import gumption
-from gumption import _native
+from gumption import _native, _no_labels
 from gumption._estimator import Estimator
 from gumption._labels import read_classes
 from gumption.nn import _generative, _media
@@ -17,8 +17,8 @@ from gumption.nn import _generative, _media
 def load(path: str | os.PathLike[str]) -> Any:
     """Opens a model file as the estimator that saved it, ready to predict.
 
-    A file from the command gives an `AutoClassifier`, an `AutoRegressor` or an estimator of
-    `gumption.nn`. The file holds only data, so opening it runs no code.
+    A file from the command gives an `AutoClassifier`, an `AutoRegressor`, an `AutoClusterer`, an
+    `AnomalyDetector` or an estimator of `gumption.nn`. It holds only data, so opening it runs no code.
     """
     os.stat(path)  # For Python's own FileNotFoundError.
     model = _native.load(path)
@@ -30,6 +30,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         chat = gumption.Chat()
         chat._model = model
         return chat
+    if isinstance(model, _native.UnlabelledModel):
+        return _no_labels.adopt(model)
     spellings = model.classes
     try:
         origin = json.loads(model.origin or "{}")

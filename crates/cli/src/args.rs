@@ -13,6 +13,7 @@ use crate::{
     concept::Concept,
     explain::Explain,
     net::Net,
+    no_labels::{Anomalies, Cluster},
     ship::{Export, Serve},
     update::Update,
 };
@@ -68,6 +69,14 @@ pub enum Command {
     /// Find every conjunction that fits some examples, and what to ask next
     #[command(after_help = "Example:\n  gumption concept days.csv --target enjoyed")]
     Concept(Concept),
+    /// Find groups of similar rows, and describe each in a rule
+    #[command(
+        after_help = "Example:\n  gumption cluster penguins.csv --ignore species --report groups.html"
+    )]
+    Cluster(Box<Cluster>),
+    /// Rank the rows by how odd they are, and name the columns that make them so
+    #[command(after_help = "Example:\n  gumption anomalies penguins.csv --top 5")]
+    Anomalies(Box<Anomalies>),
     /// Train autoencoders and GANs, and generate from them
     #[command(subcommand)]
     Net(Net),
@@ -213,7 +222,7 @@ pub struct Learn {
 
 #[derive(Debug, Args)]
 pub struct Predict {
-    /// A model saved by `learn`, or an autoencoder
+    /// A model saved by `learn`, `cluster` or `anomalies`, or an autoencoder
     pub model: PathBuf,
     /// The table, or - for standard input; or texts, mail, pictures or recordings
     pub data: PathBuf,
@@ -267,7 +276,7 @@ pub struct Common {
     /// Print one JSON document
     #[arg(long)]
     pub json: bool,
-    /// Write the result, or for learn, update and chat the model, to this file
+    /// Write the result, or the model if the command makes one, to this file
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
 }

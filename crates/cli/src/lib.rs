@@ -9,7 +9,9 @@ mod explain;
 mod highlight;
 mod learn;
 mod net;
+mod no_labels;
 mod predict;
+mod rows;
 mod saving;
 mod ship;
 mod show;
@@ -26,6 +28,7 @@ pub use evaluate::text as evaluation_text;
 pub use explain::{model_text, row_text};
 pub use highlight::text as highlights_text;
 pub use net::losses;
+pub use no_labels::{anomalies_text, clusters_text};
 pub use show::printable;
 use sink::say;
 pub use update::text as update_text;
@@ -51,6 +54,8 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Serve(args) => ship::serve(args, &cancel),
         Command::Update(args) => update::run(args, &cancel),
         Command::Chat(args) => chat::run(args, &cancel),
+        Command::Cluster(args) => no_labels::cluster(args, &cancel),
+        Command::Anomalies(args) => no_labels::anomalies(args, &cancel),
         Command::Net(args) => net::run(args, &cancel),
         Command::Concept(args) => concept::run(args, &cancel),
     };

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use crate::{
     args::Predict,
     evaluate::remark,
-    net,
+    net, no_labels,
     show::counted,
     sink::{Sink, say},
 };
@@ -42,6 +42,8 @@ pub fn run(args: &Predict, cancel: &Cancel) -> Result<()> {
             })
         }
         AnyModel::Chat(_) => Err(crate::chat::misplaced()),
+        AnyModel::Clusters(model) => no_labels::predict_clusters(args, &model, &run),
+        AnyModel::Anomalies(model) => no_labels::predict_anomalies(args, &model, &run),
         AnyModel::Net(model) => net::encode(args, &model, &run),
     })
 }

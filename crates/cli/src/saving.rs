@@ -1,4 +1,4 @@
-//! What `learn` and `net train` share: progress while they work, and then a model and its page.
+//! What the commands that make a model share: progress while they work, and then a model and its page.
 
 use std::{
     io::Write,
@@ -38,7 +38,17 @@ impl<'a> Saving<'a> {
         report: Option<&'a Path>,
         inputs: Vec<&'a Path>,
     ) -> Result<Self> {
-        let saving = Self { default_name: default_name(data), out, report, inputs };
+        Self::named(default_name(data), out, report, inputs)
+    }
+
+    /// The same, for a model with another default name.
+    pub fn named(
+        default_name: PathBuf,
+        out: Option<&'a Path>,
+        report: Option<&'a Path>,
+        inputs: Vec<&'a Path>,
+    ) -> Result<Self> {
+        let saving = Self { default_name, out, report, inputs };
         drop((saving.model()?, saving.page()?));
         Ok(saving)
     }
@@ -81,7 +91,7 @@ impl<'a> Saving<'a> {
 }
 
 /// `sales.gum` for `data/sales.csv.gz`.
-fn default_name(data: &Path) -> PathBuf {
+pub fn default_name(data: &Path) -> PathBuf {
     let is_packed = data.extension().is_some_and(|ending| ending == "gz" || ending == "zst");
     let name = if is_packed { data.file_stem() } else { data.file_name() };
     Path::new(name.filter(|&name| name != "-").unwrap_or("model".as_ref())).with_extension("gum")

@@ -66,6 +66,11 @@ fn usual_length(rows: usize) -> f64 {
 impl Isolation {
     /// Grows the trees.
     pub fn fit(&self, points: Points, run: &Run) -> Result<Forest> {
+        self.fit_cutting(points, &Vec::from_iter(0..points.dimensions() as u32), run)
+    }
+
+    /// A column is cut as often as it is listed, unless each tree has only some.
+    pub(crate) fn fit_cutting(&self, points: Points, listed: &[u32], run: &Run) -> Result<Forest> {
         let (count, dimensions) = (points.count(), points.dimensions());
         let (rows, columns) = (self.rows.min(count), self.columns.unwrap_or(dimensions));
         ensure!(self.trees > 0 && rows > 0, Usage, "the trees and their rows must be 1 or more");
@@ -83,10 +88,8 @@ impl Isolation {
                 true => (0..rows).map(|_| rng.random_range(0..count as u32)).collect(),
                 false => draw(count, rows, &mut rng),
             };
-            let columns = self.columns.map_or_else(
-                || (0..dimensions as u32).collect(),
-                |own| draw(dimensions, own, &mut rng),
-            );
+            let columns =
+                self.columns.map_or_else(|| listed.into(), |own| draw(dimensions, own, &mut rng));
             let tree = Tree {
                 columns: vec![0; 1 << depth],
                 thresholds: vec![f64::MAX; 1 << depth],

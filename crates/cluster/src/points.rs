@@ -1,6 +1,7 @@
 //! Rows of finite numbers, which every method takes, and their single-precision copies.
 
 use gumption_core::{Result, Run, ensure, random::Rng, vectorized};
+use gumption_model::Matrix;
 use gumption_numeric::{
     neighbours::{Index, Metric, Neighbour},
     panels::{Lanes, Measure, Panels, TILE},
@@ -73,6 +74,10 @@ impl<'a> Points<'a> {
     /// The points in order.
     pub fn rows(self) -> std::slice::ChunksExact<'a, f64> {
         self.cells.chunks_exact(self.dimensions)
+    }
+
+    pub(crate) fn matrix(self) -> Result<Matrix<'a>> {
+        Matrix::dense(self.count(), self.dimensions, self.cells)
     }
 
     /// At most so many of the first.

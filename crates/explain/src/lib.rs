@@ -25,6 +25,7 @@ pub use counterfactual::{Change, Counterfactual};
 pub use explainer::{Cell, Explainer};
 pub use global::{Dependence, Importance};
 pub use groups::{Group, GroupScores, Membership, Rate};
+pub use phrases::phrase;
 pub use readout::{Line, Readout};
 pub use row::{Contribution, Question, RowExplanation};
 pub use shapes::{Shape, Side};

@@ -17,55 +17,60 @@ struct Passing {
     missing: bool,
 }
 
+/// All of some conditions, with those on one feature joined. `has_gaps` says of a feature
+/// whether missing cells are worth a mention.
+pub fn phrase(
+    inputs: &[Input],
+    conditions: &[Condition],
+    has_gaps: &dyn Fn(usize) -> bool,
+) -> String {
+    let mut features: Vec<Passing> = Vec::new();
+    for condition @ Condition { feature, test, missing } in conditions {
+        if features.iter().all(|own| own.feature != *feature) {
+            features.push(Passing {
+                feature: *feature,
+                above: None,
+                at_most: None,
+                set: None,
+                missing: true,
+            });
+        }
+        let Some(own) = features.iter_mut().find(|own| own.feature == *feature) else {
+            continue;
+        };
+        own.missing &= missing;
+        match test {
+            Test::Above(limit) => own.above = Some(own.above.map_or(*limit, |old| old.max(*limit))),
+            Test::AtMost(limit) => {
+                own.at_most = Some(own.at_most.map_or(*limit, |old| old.min(*limit)))
+            }
+            _ => {
+                own.set = Some(own.set.take().map_or(condition.clone(), |old| both(old, condition)))
+            }
+        }
+    }
+    let phrases = features.iter().map(|passing| {
+        let input = &inputs[passing.feature];
+        match (passing.known(input), passing.missing) {
+            (Known::None, _) => format!("{} is missing", input.name()),
+            (Known::All, false) => format!("{} is known", input.name()),
+            (Known::All, true) => format!("{} is anything", input.name()),
+            (Known::Some(text), true) if has_gaps(passing.feature) => {
+                format!("{text} (or missing)")
+            }
+            (Known::Some(text), _) => text,
+        }
+    });
+    phrases.collect::<Vec<_>>().join(" and ")
+}
+
 impl Explainer<'_> {
-    /// All of some conditions, with those on one feature joined. `has_gaps` says of a feature
-    /// whether missing cells are worth a mention.
     pub(crate) fn phrase(
         &self,
         conditions: &[Condition],
         has_gaps: &dyn Fn(usize) -> bool,
     ) -> String {
-        let mut features: Vec<Passing> = Vec::new();
-        for condition @ Condition { feature, test, missing } in conditions {
-            if features.iter().all(|own| own.feature != *feature) {
-                features.push(Passing {
-                    feature: *feature,
-                    above: None,
-                    at_most: None,
-                    set: None,
-                    missing: true,
-                });
-            }
-            let Some(own) = features.iter_mut().find(|own| own.feature == *feature) else {
-                continue;
-            };
-            own.missing &= missing;
-            match test {
-                Test::Above(limit) => {
-                    own.above = Some(own.above.map_or(*limit, |old| old.max(*limit)))
-                }
-                Test::AtMost(limit) => {
-                    own.at_most = Some(own.at_most.map_or(*limit, |old| old.min(*limit)))
-                }
-                _ => {
-                    own.set =
-                        Some(own.set.take().map_or(condition.clone(), |old| both(old, condition)))
-                }
-            }
-        }
-        let phrases = features.iter().map(|passing| {
-            let input = &self.pipeline.encoder.inputs()[passing.feature];
-            match (passing.known(input), passing.missing) {
-                (Known::None, _) => format!("{} is missing", input.name()),
-                (Known::All, false) => format!("{} is known", input.name()),
-                (Known::All, true) => format!("{} is anything", input.name()),
-                (Known::Some(text), true) if has_gaps(passing.feature) => {
-                    format!("{text} (or missing)")
-                }
-                (Known::Some(text), _) => text,
-            }
-        });
-        phrases.collect::<Vec<_>>().join(" and ")
+        phrase(self.pipeline.encoder.inputs(), conditions, has_gaps)
     }
 
     /// The condition for each cell of a feature.

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use gumption_cluster::{Detector, Grouping};
 use gumption_core::Result;
 use gumption_model::file;
 
-use crate::{Chat, MediaModel, Model, NetModel, chat, files::load, media, net};
+use crate::{AnomalyModel, Chat, ClusterModel, Finding, MediaModel, Model, NetModel, chat, files::load, media, net};
 
 /// Whatever a command saved.
 #[derive(Debug, Clone)]
@@ -18,6 +19,10 @@ pub enum AnyModel {
     Chat(Box<Chat>),
     /// An autoencoder or a GAN.
     Net(Box<NetModel>),
+    /// It gives rows their clusters.
+    Clusters(Box<ClusterModel>),
+    /// It says how odd rows are.
+    Anomalies(Box<AnomalyModel>),
 }
 
 /// Whether a file that begins so is a model of any kind.
@@ -32,6 +37,8 @@ impl AnyModel {
             Some(media::KIND) => Self::Media(MediaModel::from_bytes(bytes)?.into()),
             Some(chat::KIND) => Self::Chat(Chat::from_bytes(bytes)?.into()),
             Some(net::KIND) => Self::Net(NetModel::from_bytes(bytes)?.into()),
+            Some(Grouping::KIND) => Self::Clusters(ClusterModel::from_bytes(bytes)?.into()),
+            Some(Detector::KIND) => Self::Anomalies(AnomalyModel::from_bytes(bytes)?.into()),
             _ => Self::Table(Model::from_bytes(bytes)?.into()),
         })
     }

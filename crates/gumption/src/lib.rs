@@ -31,6 +31,7 @@ mod learn;
 mod media;
 mod model;
 mod net;
+mod no_labels;
 mod options;
 mod page;
 mod problem;
@@ -54,7 +55,9 @@ pub use gumption_automl::{
     CapCheck, Choice, Decision, Ending, Entry, Fitted, Policy, Progress, Reach, Recipe, Record,
     Setting, Skipped, Validation,
 };
-pub use gumption_cluster as unlabelled;
+pub use gumption_cluster::{
+    self as points, AnomalyOptions, ClusterOptions, Method as ClusterMethod, NOISE, Sign,
+};
 pub use gumption_core::{Cancel, Error, Result, Run, Threads};
 pub use gumption_deep::{
     generate::{Encoding, Generative, Items, Method as NetMethod, Options as NetSettings},
@@ -78,7 +81,7 @@ pub use gumption_neural::{self as nn, Device};
 pub use gumption_read::{Format, Loaded, Note, ReadOptions};
 pub use gumption_report::Page;
 pub use gumption_rules::concept::{Attribute, Hypothesis, Verdict, VersionSpace};
-pub use gumption_table::{Column, Kind, Schema, Spelling, Strings, Table, Values};
+pub use gumption_table::{Column, Kind, Schema, Spelling, Strings, Table, Values, written_date};
 pub use learn::{Evidence, Learned, kinds_for, learn, learn_file};
 pub use media::{
     Highlight, MediaLearned, MediaModel, MediaSettings, learn_media, learn_media_file,
@@ -86,6 +89,11 @@ pub use media::{
 pub use model::{Model, Predictions, Remarks};
 pub use net::{
     NetModel, NetOptions, NetReport, NetTrained, train_net, train_net_file, with_checkpoint,
+};
+pub use no_labels::{
+    Agreement, Anomalies, AnomalyModel, AnomalyReport, ClusterModel, ClusterReport, Clusters,
+    Finding, Intake, OddCell, OddRow, Portrait, Scored, SkippedMethod, Unlabelled, UnlabelledModel,
+    cluster_name,
 };
 pub use options::{Direction, ExportOptions, LearnOptions};
 pub use problem::Problem;

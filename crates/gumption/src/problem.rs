@@ -18,7 +18,7 @@ use crate::{
     Description, ExportFormat, LearnOptions, SetAside, describe, suspects::Places,
     warnings::warnings,
 };
-pub(crate) use columns::{directions, fit_encoder};
+pub(crate) use columns::{directions, fit_encoder, with_short_texts};
 
 /// The most time that is set aside for a report.
 const PAGE_TIME: Duration = Duration::from_secs(4);
@@ -135,7 +135,7 @@ impl Problem {
         options: &LearnOptions,
         run: &Run,
     ) -> Result<Self> {
-        let table = columns::with_short_texts(table, options)?;
+        let table = with_short_texts(table, options)?;
         let y = target.encode(find(&table, &options.target)?)?;
         let unlabelled = unlabelled_rows(&table, &y, &target);
         let labelled: Vec<u32> =

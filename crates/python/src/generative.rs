@@ -17,6 +17,7 @@ use crate::{
     media::{MediaModel, pictures},
     model::Model,
     network::Network,
+    no_labels::{Either, UnlabelledModel},
     work::{Raise, duration, interruptible, kept_on_interrupt, os_error, parse, pooled, tell},
 };
 
@@ -280,6 +281,10 @@ pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAny>> {
         AnyModel::Table(model) => Model::new(*model).into_bound_py_any(py),
         AnyModel::Media(model) => MediaModel(*model).into_bound_py_any(py),
         AnyModel::Chat(model) => crate::chat::Chat(*model).into_bound_py_any(py),
+        AnyModel::Clusters(model) => UnlabelledModel(Either::Clusters(model)).into_bound_py_any(py),
+        AnyModel::Anomalies(model) => {
+            UnlabelledModel(Either::Anomalies(model)).into_bound_py_any(py)
+        }
         AnyModel::Net(model) => NetModel(*model).into_bound_py_any(py),
     }
 }

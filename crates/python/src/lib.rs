@@ -16,6 +16,7 @@ mod input;
 mod media;
 mod model;
 mod network;
+mod no_labels;
 mod points;
 mod search;
 mod ship;
@@ -44,6 +45,7 @@ mod _native {
         media::MediaModel,
         model::Model,
         network::Network,
+        no_labels::UnlabelledModel,
         points::{Cloud, Forest, cut_tree, linkage, mixture_sample},
         search::Search,
         ship::{calibrated, export, reach, serve},

@@ -152,7 +152,7 @@ impl Model {
     }
 }
 
-fn surprise(Surprises { column, count, example }: &Surprises) -> String {
+pub fn surprise(Surprises { column, count, example }: &Surprises) -> String {
     format!(
         "`{column}` has labels that training never saw, such as {example:?}; \
          they count as missing ({count} in all)"

@@ -2,9 +2,9 @@
 
 use gumption::{
     Result, Run,
-    unlabelled::{
-        self, Batches, Bisecting, Dbscan, Dendrogram, Em, Hdbscan, Isolation, KMeans, Linkage,
-        Merge, Mixture, Partition, Points, Splits,
+    points::{
+        Batches, Bisecting, Dbscan, Dendrogram, Em, Hdbscan, Isolation, KMeans, Linkage, Merge,
+        Mixture, Partition, Points, Splits,
     },
 };
 use gumption_model::file;
@@ -109,7 +109,7 @@ impl Cloud {
     fn distances<'py>(&self, py: Python<'py>, centres: Array) -> PyResult<Floats<'py>> {
         let centres = centres.as_slice()?;
         let found = self.work(py, |points, _, run| {
-            unlabelled::distances(Points::new(centres, points.dimensions())?, points, run)
+            gumption::points::distances(Points::new(centres, points.dimensions())?, points, run)
         });
         Ok(PyArray1::from_vec(py, found?))
     }
@@ -188,13 +188,13 @@ impl Cloud {
 }
 
 #[pyclass(module = "gumption._native", frozen)]
-pub struct Forest(unlabelled::Forest);
+pub struct Forest(gumption::points::Forest);
 
 #[pymethods]
 impl Forest {
     #[new]
     fn new(bytes: &[u8]) -> PyResult<Self> {
-        let forest: unlabelled::Forest = file::decode(bytes).raise()?;
+        let forest: gumption::points::Forest = file::decode(bytes).raise()?;
         forest.validate().map(|()| Self(forest)).raise()
     }
 

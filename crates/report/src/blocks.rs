@@ -4,11 +4,11 @@ use gumption_core::words::figure;
 use maud::{Markup, html};
 
 use crate::{
-    Chart, Gallery,
+    Chart, Gallery, Scatter, Tree,
     chart::{LETTER, shortened},
 };
 
-const COLOURS: usize = 10;
+pub(crate) const COLOURS: usize = 10;
 
 /// The style for the series at a place. Those beyond the palette are grey.
 pub(crate) fn colour(at: usize) -> String {
@@ -34,6 +34,10 @@ pub enum Block {
     Grid(Grid),
     /// Pictures.
     Gallery(Gallery),
+    /// Groups of dots.
+    Scatter(Scatter),
+    /// A dendrogram.
+    Tree(Tree),
 }
 
 /// Rows of text under a header.
@@ -94,6 +98,8 @@ impl Block {
             Self::Bars(bars) => bars.draw(),
             Self::Grid(grid) => grid.draw(),
             Self::Gallery(gallery) => gallery.draw(),
+            Self::Scatter(scatter) => scatter.draw(),
+            Self::Tree(tree) => tree.draw(),
         }
     }
 }

@@ -12,11 +12,13 @@
 mod blocks;
 mod chart;
 mod gallery;
+mod groups;
 mod scale;
 
 pub use blocks::{Bars, Block, Grid, Table};
 pub use chart::{Chart, Mark, Series};
 pub use gallery::Gallery;
+pub use groups::{Branch, Group, Scatter, Tree};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// A title and some sections.

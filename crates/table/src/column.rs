@@ -62,7 +62,8 @@ impl Column {
         values.iter().map(write).collect()
     }
 
-    pub(crate) fn select(&self, rows: &[u32]) -> Self {
+    /// A column of the given rows, which must ascend.
+    pub fn select(&self, rows: &[u32]) -> Self {
         Self { name: self.name.clone(), values: self.values.select(rows), ..*self }
     }
 }

@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use gumption::{
-    Cancel, Column, Error, Items, Kind, NetModel, OutputFolder, Result, Run, Strings, Table,
-    Threads, Values,
+    Cancel, Column, Error, Items, NetModel, OutputFolder, Result, Run, Strings, Threads,
 };
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::{
     args::{Common, Predict, Reading},
-    predict::{Csv, note_guarded},
+    rows::Rows,
     show::counted,
     sink::{Sink, say},
 };
@@ -38,81 +37,6 @@ pub struct Generate {
     common: Common,
     #[command(flatten)]
     reading: Reading,
-}
-
-/// Tables, one after another, as one CSV file or JSON document.
-struct Rows {
-    sink: Sink,
-    /// What the rows are called in JSON.
-    key: &'static str,
-    json: bool,
-    verbatim: bool,
-    /// The rows so far, once the opening is written.
-    written: Option<usize>,
-    guarded: usize,
-}
-
-impl Rows {
-    fn open(key: &'static str, common: &Common, verbatim: bool, inputs: &[&Path]) -> Result<Self> {
-        Ok(Self {
-            sink: Sink::open(common.out.as_deref(), inputs)?,
-            key,
-            json: common.json,
-            verbatim,
-            written: None,
-            guarded: 0,
-        })
-    }
-
-    fn write(&mut self, names: &[String], kept: Vec<Strings>, columns: Vec<Column>) -> Result<()> {
-        let kept = names
-            .iter()
-            .zip(kept)
-            .map(|(name, own)| Column::new(name, Kind::Text, Values::Strings(own)));
-        let table = Table::new(kept.chain(columns).collect())
-            .map_err(|cause| Error::Usage(format!("with --keep, {cause}")))?;
-        let cells: Vec<Vec<String>> =
-            table.columns().iter().map(|own| own.written(|number| number.to_string())).collect();
-        let (mut csv, mut text) = (Csv::new(self.verbatim), String::new());
-        if self.written.is_none() && self.json {
-            text += &format!("{{\"{}\": [", self.key);
-        } else if self.written.is_none() {
-            table.columns().iter().for_each(|column| csv.text(&column.name));
-            csv.end_row();
-        }
-        let earlier = self.written.replace(self.written.unwrap_or(0) + table.rows()).unwrap_or(0);
-        for row in 0..table.rows() {
-            if self.json {
-                let cell = |(column, cells): (&Column, &Vec<String>)| match &cells[row] {
-                    cell if cell.is_empty() => (column.name.clone(), Value::Null),
-                    cell if column.kind == Kind::Number => {
-                        (column.name.clone(), json!(cell.parse::<f64>().ok()))
-                    }
-                    cell => (column.name.clone(), json!(cell)),
-                };
-                let object: Map<_, _> = table.columns().iter().zip(&cells).map(cell).collect();
-                text += &format!(
-                    "{}\n{}",
-                    if earlier + row == 0 { "" } else { "," },
-                    Value::from(object)
-                );
-            } else {
-                cells.iter().for_each(|column| csv.text(&column[row]));
-                csv.end_row();
-            }
-        }
-        let (bytes, guarded) = csv.finish();
-        self.guarded += guarded;
-        self.sink.write(if self.json { text.as_bytes() } else { &bytes })
-    }
-
-    fn finish(mut self) -> Result<()> {
-        if self.json {
-            self.sink.write(b"\n]}\n")?;
-        }
-        note_guarded(self.guarded);
-        self.sink.finish()
-    }
 }
 
 type Each<'a> = &'a mut dyn FnMut(Items, Vec<Strings>) -> Result<()>;

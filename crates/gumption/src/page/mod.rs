@@ -3,6 +3,7 @@
 mod explanation;
 mod media;
 mod net;
+mod no_labels;
 mod performance;
 mod search;
 

@@ -11,7 +11,7 @@ use super::{find, find_in};
 use crate::{Direction, LearnOptions, SetAside};
 
 /// Takes short phrases that all differ for text, and not identifiers, if there is nothing else to learn from.
-pub(super) fn with_short_texts(table: Table, options: &LearnOptions) -> Result<Table> {
+pub(crate) fn with_short_texts(table: Table, options: &LearnOptions) -> Result<Table> {
     let roles =
         options.ignore.iter().chain(&options.weight).chain(&options.group).chain([&options.target]);
     let is_free = |column: &&Column| roles.clone().all(|name| *name != column.name);

@@ -1,0 +1,109 @@
+//! Latent semantic analysis: a row's sparse counts become a direction among a few dozen axes.
+//!
+//! Deerwester and others (1990), "Indexing by latent semantic analysis".
+
+use std::ops::Range;
+
+use gumption_core::{Result, Run};
+use gumption_model::{Matrix, Row, packed};
+use gumption_numeric::vector::dot;
+use serde::{Deserialize, Serialize};
+
+use crate::axes::Axes;
+
+const AXES: usize = 48;
+/// The commonest terms are kept.
+const MOST_TERMS: usize = 8000;
+/// A text counts for about as much as four numbers.
+const LENGTH: f64 = 2.0;
+
+/// How many sparse features become a few coordinates.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Bag {
+    pub(super) features: Range<usize>,
+    /// For each feature, its place among the terms that are kept, or `u16::MAX`.
+    #[serde(with = "packed")]
+    places: Vec<u16>,
+    /// Each term's inverse frequency.
+    #[serde(with = "packed")]
+    factors: Vec<f32>,
+    axes: Option<Axes>,
+}
+
+/// Visits the cells of some features that are neither zero nor missing.
+fn each_count(row: Row, features: &Range<usize>, mut visit: impl FnMut(usize, f64)) {
+    row.for_each(|j, cell| {
+        if features.contains(&j) && cell.abs() > 0.0 {
+            visit(j - features.start, cell);
+        }
+    });
+}
+
+/// The share of the cells of some features that are not zero.
+pub fn density(x: &Matrix, features: &Range<usize>) -> f64 {
+    let mut count = 0;
+    x.iter().for_each(|row| each_count(row, features, |_, _| count += 1));
+    f64::from(count) / (x.rows() * features.len()) as f64
+}
+
+fn scale_to(length: f64, cells: &mut [f64]) {
+    let factor = length / dot(cells, cells).sqrt().max(1e-9);
+    cells.iter_mut().for_each(|cell| *cell *= factor);
+}
+
+impl Bag {
+    /// `None` if no two rows share a term that some other row lacks.
+    pub(super) fn fit(x: &Matrix, features: Range<usize>, run: &Run) -> Result<Option<Self>> {
+        let mut counts = vec![0usize; features.len()];
+        x.iter().for_each(|row| each_count(row, &features, |term, _| counts[term] += 1));
+        let mut terms =
+            Vec::from_iter((0..counts.len()).filter(|&at| (2..x.rows()).contains(&counts[at])));
+        terms.sort_by_key(|&at| std::cmp::Reverse(counts[at]));
+        terms.truncate(MOST_TERMS);
+        terms.sort_unstable();
+        if terms.is_empty() {
+            return Ok(None);
+        }
+        let mut places = vec![u16::MAX; features.len()];
+        (0..).zip(&terms).for_each(|(place, &term)| places[term] = place);
+        let factors = terms.iter().map(|&at| (x.rows() as f32 / counts[at] as f32).ln()).collect();
+        let bag = Self { features, places, factors, axes: None };
+        let mut weighted = Matrix::empty(terms.len(), true);
+        for row in x.iter() {
+            let (terms, weights) = bag.weigh(row);
+            weighted.push(Row::Sparse(&terms, &weights));
+        }
+        // As many axes as rows would leave every two rows equally far apart.
+        let axes = Axes::fit(&weighted, AXES.min(2 * x.rows().isqrt()), run)?.0;
+        Ok(Some(Self { axes: Some(axes), ..bag }))
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.axes.as_ref().map_or(0, Axes::count)
+    }
+
+    /// A row's terms and their weights, which make a vector of length one.
+    fn weigh(&self, row: Row) -> (Vec<u32>, Vec<f64>) {
+        let (mut terms, mut weights) = (Vec::new(), Vec::new());
+        each_count(row, &self.features, |at, count| {
+            if let Some(&factor) = self.factors.get(usize::from(self.places[at])) {
+                terms.push(u32::from(self.places[at]));
+                weights.push(f64::from(factor) * count.abs().ln_1p().copysign(count));
+            }
+        });
+        scale_to(1.0, &mut weights);
+        (terms, weights)
+    }
+
+    pub(super) fn write(&self, row: Row, out: &mut [f64]) {
+        let (terms, weights) = self.weigh(row);
+        self.axes.iter().for_each(|axes| axes.project(Row::Sparse(&terms, &weights), out));
+        scale_to(LENGTH, out);
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
+        self.places.len() == self.features.len()
+            && self.factors.iter().all(|factor| (0.0..100.0).contains(factor))
+            && self.axes.as_ref().is_some_and(|axes| axes.suits(self.factors.len()))
+    }
+}
