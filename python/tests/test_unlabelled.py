@@ -2,12 +2,14 @@
 
 import pickle
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster, datasets, ensemble, mixture
@@ -15,6 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gumption
+from conftest import PENGUINS
 
 NAMES = "KMeans MiniBatchKMeans BisectingKMeans GaussianMixture AgglomerativeClustering DBSCAN"
 KINDS = [getattr(gumption, name) for name in [*NAMES.split(), "HDBSCAN", "IsolationForest"]]
@@ -33,7 +36,7 @@ def expected_failures(estimator: object) -> dict[str, str]:
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", ".* does not inherit from")
     every_check = parametrize_with_checks(
-        [kind() for kind in KINDS], expected_failed_checks=expected_failures
+        [kind() for kind in (*KINDS, gumption.AutoClusterer, gumption.AnomalyDetector)], expected_failed_checks=expected_failures
     )
 
 
@@ -171,3 +174,31 @@ def test_what_cannot_be_done_is_refused() -> None:
         gumption.DBSCAN(leaf_size=10)
     with pytest.raises(ValueError, match="metric must be one of"):
         gumption.HDBSCAN(metric="hamming").fit(blobs(20, 2))
+
+
+def test_the_searches_agree_with_the_command_and_survive_saving(penguins: Any, command: Any, tmp_path: Path) -> None:
+    frame, species = penguins
+    model = gumption.AutoClusterer(3, ignore=["island", "sex", "year"]).fit(frame)
+    assert adjusted_rand_score(species, model.labels_) > 0.75
+    assert model.rules_[0] in repr(model.report_)
+    assert "Dendrogram" in model.report().html
+    flags = [word for name in ("species", "island", "sex", "year") for word in ("--ignore", name)]
+    saved = command("cluster", PENGUINS, "-k", 3, *flags, "--json")
+    assert saved["clusters"] == model.report_["clusters"]
+    for twin in (gumption.load(tmp_path / saved["model"]), pickle.loads(pickle.dumps(model))):
+        assert_array_equal(twin.predict(frame.iloc[:, ::-1]), model.labels_)
+
+    detector = gumption.AnomalyDetector(contamination=0.05).fit(frame)
+    detector.save(tmp_path / "odd.gum")
+    rows = command("predict", "odd.gum", PENGUINS, "--json")["predictions"]
+    assert_allclose([row["anomaly_score"] for row in rows], detector.scores_)
+    assert np.sum(detector.predict(frame) < 0) == 17
+    odd = frame[:1].assign(bill_depth_mm=90.0)
+    assert detector.explain(odd)[0][0]["column"] == "bill_depth_mm"
+
+
+def test_sparse_counts_are_grouped_as_texts_are() -> None:
+    rng, truth = np.random.default_rng(0), np.arange(400) % 4
+    words = rng.integers(0, 150, (400, 20)) + 120 * truth[:, None]
+    counts = sparse.csr_matrix((np.ones(8000), (np.arange(8000) // 20, words.ravel())))
+    assert adjusted_rand_score(truth, gumption.AutoClusterer().fit_predict(counts)) > 0.95

@@ -4,6 +4,7 @@ mod files;
 mod labels;
 mod mail;
 mod networks;
+mod no_labels;
 mod output;
 mod questions;
 mod teaching;

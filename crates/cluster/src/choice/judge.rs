@@ -12,12 +12,15 @@ use crate::{Distance, NOISE, Points, density::spanning_tree, hierarchy::all_pair
 
 /// The neighbours to which each point is linked.
 const LINKS: usize = 10;
+/// What a link costs if it crosses to another cluster, or if it starts from noise. One that stays gains 1.
+const CROSSING_COST: f64 = 2.0;
+const NOISE_COST: f64 = 0.3;
 /// The neighbours by which density is judged.
 const CORE: usize = 5;
 /// A score shrinks if less than this share of the points lies outside the largest cluster.
 const FAIR_REST: f64 = 0.15;
 
-/// How good some clusters are. Noise counts as zero in each measure.
+/// How good some clusters are. Noise has a silhouette and a separation of zero.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Quality {
     /// What clusterings are ranked by: the three measures together, up to 3.
@@ -26,8 +29,8 @@ pub struct Quality {
     pub silhouette: f64,
     /// The same by the widest gap on the best path between two rows. Near 0, clusters touch.
     pub separation: f64,
-    /// The share of links to nearest neighbours that stay in a cluster, beyond chance, less twice
-    /// the share that cross to another.
+    /// The share of links to nearest neighbours that stay in a cluster, beyond chance, less a
+    /// charge for those that cross to another and for noise.
     pub cohesion: f64,
 }
 
@@ -80,17 +83,18 @@ impl Judge {
             || silhouette(&self.by_path, labels, &sizes),
         );
         let value = |&(from, to): &(u32, u32)| match [from, to].map(|own| labels[own as usize]) {
-            [NOISE, _] | [_, NOISE] => 0,
+            [NOISE, _] => -NOISE_COST,
+            [_, NOISE] => 0.0,
             [from, to] => {
                 if from == to {
-                    1
+                    1.0
                 } else {
-                    -2
+                    -CROSSING_COST
                 }
             }
         };
         let shares = sizes.iter().map(|&size| size as f64 / count);
-        let kept = f64::from(self.links.iter().map(value).sum::<i32>()) / self.links.len() as f64;
+        let kept = self.links.iter().map(value).sum::<f64>() / self.links.len() as f64;
         let cohesion = kept - shares.clone().map(|share| share * share).sum::<f64>();
         let rest = shares.clone().sum::<f64>() - shares.fold(0.0, f64::max);
         let score = (silhouette + separation + cohesion) * (rest / FAIR_REST).min(1.0).sqrt();

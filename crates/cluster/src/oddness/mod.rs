@@ -45,7 +45,7 @@ impl Sign {
     pub const ALL: [Self; 3] = [Self::Neighbours, Self::Isolation, Self::Tails];
 
     fn weight(self) -> f64 {
-        if self == Self::Neighbours { 2.0 } else { 1.0 }
+        if self == Self::Neighbours { 3.0 } else { 1.0 }
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::axes::Axes;
 
-const AXES: usize = 48;
+const AXES: usize = 64;
 /// The commonest terms are kept.
 const MOST_TERMS: usize = 8000;
 /// A text counts for about as much as four numbers.
@@ -53,11 +53,17 @@ fn scale_to(length: f64, cells: &mut [f64]) {
 
 impl Bag {
     /// `None` if no two rows share a term that some other row lacks.
-    pub(super) fn fit(x: &Matrix, features: Range<usize>, run: &Run) -> Result<Option<Self>> {
+    pub(super) fn fit(
+        x: &Matrix,
+        features: Range<usize>,
+        is_used: impl Fn(usize) -> bool,
+        run: &Run,
+    ) -> Result<Option<Self>> {
         let mut counts = vec![0usize; features.len()];
         x.iter().for_each(|row| each_count(row, &features, |term, _| counts[term] += 1));
         let mut terms =
             Vec::from_iter((0..counts.len()).filter(|&at| (2..x.rows()).contains(&counts[at])));
+        terms.retain(|at| is_used(features.start + at));
         terms.sort_by_key(|&at| std::cmp::Reverse(counts[at]));
         terms.truncate(MOST_TERMS);
         terms.sort_unstable();

@@ -93,12 +93,14 @@ impl Part {
             let variance = shares.map(|own| (own - mean).powi(2)).sum::<f64>() / cells.len() as f64;
             Some(2.0 * variance.sqrt() * (high - low)).filter(|&own| own > 0.0)
         };
-        let scale = match cells.chunk_by(|a, b| a == b).count() {
-            // A flag is a label, however rarely it is raised.
-            2 => Some((cells[cells.len() - 1] - cells[0]) / (LABEL_WEIGHT * 2f64.sqrt())),
-            _ => deviation(cells.len() / 200 + usize::from(cells.len() >= 20))
-                .or_else(|| deviation(0)),
-        };
+        let scale =
+            deviation(cells.len() / 200 + usize::from(cells.len() >= 20)).or_else(|| deviation(0));
+        // One step of a flag, a year or a small count must open no wider a gap than another label does.
+        let mut steps: Vec<f64> =
+            cells.windows(2).map(|own| own[1] - own[0]).filter(|&own| own > 0.0).collect();
+        steps.sort_unstable_by(f64::total_cmp);
+        let scale =
+            scale.map(|own| own.max(steps[(steps.len() - 1) / 2] / (LABEL_WEIGHT * 2f64.sqrt())));
         let scale = scale.unwrap_or(centre.abs().max(1.0)) * (parts as f64).sqrt();
         Self::Number { feature, centre, scale: scale.clamp(1e-300, f64::MAX) }
     }
@@ -158,7 +160,9 @@ impl Space {
         let parts = columns.flat_map_iter(|own| own.iter().map(|&at| part(at, own.len())));
         let mut parts: Vec<Part> = parts.collect::<Result<_>>()?;
         for features in bags {
-            parts.extend(Bag::fit(x, features, run)?.map(Part::Bag));
+            // Pairs of words would group texts by their turns of phrase, and not by their subjects.
+            let is_pair = |at: usize| matches!(&encoder.inputs()[at].encoding, Encoding::Has(term) if term.contains(' '));
+            parts.extend(Bag::fit(x, features, |at| !is_pair(at), run)?.map(Part::Bag));
         }
         ensure!(!parts.is_empty(), Input, "the rows have nothing by which to be compared");
         Ok(Self { parts, reach })

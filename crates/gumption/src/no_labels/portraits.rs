@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Unlabelled, cluster_name};
 
-/// The rows that rules are found on, and as many others are kept to check them.
+/// The rows that rules are found on. In a large table, as many others check them.
 const ROWS: usize = 5000;
 const MOST_CONDITIONS: usize = 3;
 const MOST_WORDS: usize = 7;

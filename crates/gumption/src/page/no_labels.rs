@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gumption_cluster::{Dendrogram, Map, NOISE, sizes};
 use gumption_core::{
     Result,
-    words::{counted, figure, listed, percent},
+    words::{counted, figure, listed, number, percent},
 };
 use gumption_report::{
     Bars, Block, Branch, Chart, Grid, Group, Mark, Page, Scatter, Series, Table, Tree,
@@ -126,7 +126,7 @@ impl Clusters {
             [scatter(&self.map, groups.collect())].into_iter().chain(self.profile()).collect(),
         );
         let tree = self.tree.as_ref().map(|(method, tree)| {
-            let title = format!("{}, joined by {method} linkage", counted(tree.merges.len() + 1, "row"));
+            let title = format!("{}; linkage: {method}", counted(tree.merges.len() + 1, "row"));
             let note = "Each branch ends in its number of rows and their commonest cluster, and is grey if it joins several.".into();
             Block::Tree(Tree { title, root: self.branch(tree, 2 * tree.merges.len() as u32, &self.leaves(tree)), note })
         });
@@ -154,8 +154,9 @@ impl Clusters {
     }
 
     fn profile(&self) -> Option<Block> {
+        let short = |value: f64| figure(value).parse().map_or(String::new(), number);
         let cell = |&[median, score]: &[f64; 2]| {
-            (score, if median.is_nan() { String::new() } else { figure(median) })
+            (score, if median.is_nan() { String::new() } else { short(median) })
         };
         (!self.profile.is_empty()).then(|| {
             Block::Grid(Grid {

@@ -7,6 +7,7 @@ mod explaining;
 mod generating;
 mod honesty;
 mod media;
+mod no_labels;
 mod options;
 mod promises;
 mod readable;

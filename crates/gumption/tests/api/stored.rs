@@ -122,7 +122,17 @@ pub fn keep(
     make: impl FnOnce() -> Vec<u8>,
     answers: impl Fn(AnyModel) -> gumption::Result<Vec<f64>>,
 ) {
-    let path = folder().join(format!("networks/v{FORMAT_VERSION}-{name}.gum"));
+    keep_in("networks", name, make, answers);
+}
+
+/// As [`keep`], in another folder.
+pub fn keep_in(
+    place: &str,
+    name: &str,
+    make: impl FnOnce() -> Vec<u8>,
+    answers: impl Fn(AnyModel) -> gumption::Result<Vec<f64>>,
+) {
+    let path = folder().join(format!("{place}/v{FORMAT_VERSION}-{name}.gum"));
     if env::var_os("GUMPTION_ADD_FIXTURES").is_some() && !path.exists() {
         fs::write(&path, make()).unwrap();
         fs::write(
