@@ -8,12 +8,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import groups
 import numpy as np
-import pandas as pd
-from common import Floats, geometric_mean, print_table
+from common import Floats, print_table
+from groups import encoded, read
 from joblib import parallel_backend
 from scipy.cluster import hierarchy
-from sklearn import cluster, datasets, ensemble, metrics, mixture, neighbors, preprocessing
+from sklearn import cluster, datasets, ensemble, metrics, mixture
 from threadpoolctl import threadpool_limits
 
 import gumption
@@ -21,22 +22,6 @@ import gumption
 # A rival's call that takes longer than this is timed once.
 SLOW_SECONDS = 1.5
 Row = tuple[str, str, float, float, str]
-
-
-def read(folder: Path, name: str) -> tuple[pd.DataFrame, Any]:
-    """A table without its target, and the target."""
-    target = pd.read_csv(folder / "index.tsv", sep="\t", index_col=0).target[name]
-    frame = pd.read_csv(next(folder.glob(f"{name}.csv*")), na_values="?")
-    return frame.drop(columns=target), frame[target]
-
-
-def encoded(frame: pd.DataFrame) -> Floats:
-    """Standardised numbers with medians for missing cells, and a column for each label."""
-    frame = frame.loc[:, frame.nunique() > 1]
-    numbers = frame.select_dtypes("number")
-    labels = frame.drop(columns=numbers.columns)
-    parts = [preprocessing.scale(numbers.fillna(numbers.median()))] if numbers.size else []
-    return np.ascontiguousarray(np.hstack(parts + ([pd.get_dummies(labels)] if labels.size else [])), float)
 
 
 def blobs(rows: int, columns: int, centres: int, spread: float) -> Floats:
@@ -145,8 +130,8 @@ def agreement(ours: list[Any], theirs: list[Any]) -> str:
 
 def speed(folder: Path, threads: int, repeats: int) -> None:
     race = Race(folder, threads, repeats)
-    groups = (race.centres, race.mixtures, race.density, race.isolation, race.linkage)
-    rows = (row for group in groups for row in group())
+    races = (race.centres, race.mixtures, race.density, race.isolation, race.linkage)
+    rows = (row for each in races for row in each())
     print_table(
         ["Method", "Data", "gumption (s)", "Rival (s)", "Speed-up", "Result"],
         ((name, data, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}×", result) for name, data, ours, theirs, result in rows),
@@ -157,3 +142,5 @@ def main(folder: Path, threads: int, repeats: int) -> None:
     warnings.simplefilter("ignore")
     with threadpool_limits(threads):
         speed(folder, threads, repeats)
+        print()
+        groups.main(folder, threads)

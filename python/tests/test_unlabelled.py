@@ -36,7 +36,7 @@ def expected_failures(estimator: object) -> dict[str, str]:
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", ".* does not inherit from")
     every_check = parametrize_with_checks(
-        [kind() for kind in (*KINDS, gumption.AutoClusterer, gumption.AnomalyDetector)], expected_failed_checks=expected_failures
+        [gumption.AutoClusterer(max_clusters=4), *(kind() for kind in (*KINDS, gumption.AnomalyDetector))], expected_failed_checks=expected_failures
     )
 
 

@@ -226,9 +226,10 @@ pub fn fill_tile(rows: &mut Vec<f32>, dimensions: usize) {
     }
 }
 
-/// The squared distances from each of `rows` to the points of some panels.
+/// Measures each of `rows` against the points of some panels.
 pub fn measure<'a>(
     panels: &Panels,
+    what: Measure,
     rows: &[f32],
     dimensions: usize,
     room: &'a mut Vec<Lanes>,
@@ -237,6 +238,6 @@ pub fn measure<'a>(
     if room.len() < count {
         room.resize(count, Lanes::default());
     }
-    panels.measure(Measure::Squared, rows, room);
+    panels.measure(what, rows, room);
     &room[..count]
 }

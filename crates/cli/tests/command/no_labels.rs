@@ -75,7 +75,7 @@ fn what_cannot_be_done_is_refused_before_any_file_is_written() {
         ("cluster penguins.csv --labels a --out a", 2, "--labels needs a file of its own"),
         ("cluster penguins.csv --out labels.csv", 2, "--labels names the CSV file"),
         ("cluster penguins.csv --method spectral", 2, "choose from kmeans"),
-        ("cluster penguins.csv -k 1", 2, "2 or more"),
+        ("cluster penguins.csv -k 0", 2, "1 or more"),
         ("cluster penguins.csv -k 400", 1, "400 rows or more"),
         ("cluster penguins.csv --method hdbscan -k 90", 1, "hdbscan: no setting gave 90 clusters"),
         ("anomalies penguins.csv --ignore spices", 1, "species"),

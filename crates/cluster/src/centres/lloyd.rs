@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{
     Partition, Weighted,
-    nearest::{CHUNK, Finder, Layout},
+    nearest::{CHUNK, Chunk, Finder, Layout},
 };
 use crate::{NOISE, Points, points::squared};
 
@@ -89,8 +89,8 @@ impl Pass<'_> {
             doubtful[count] = at as u16;
             count += usize::from(*lead <= 0.0);
         }
-        // Laying points out afresh costs as much as measuring them against some thirty centres.
-        let takes_all = count * (losses.len() + 30) > labels.len() * losses.len();
+        // Laying points out afresh costs as much as measuring them against some fifty centres.
+        let takes_all = count * (losses.len() + 50) > labels.len() * losses.len();
         if takes_all {
             count = labels.len();
             (0..).zip(&mut doubtful[..count]).for_each(|(at, own)| *own = at);
@@ -98,7 +98,8 @@ impl Pass<'_> {
         let mut moves = Vec::new();
         for (chunk, places) in doubtful[..count].chunks(CHUNK).enumerate() {
             let point = |at: usize| points.row(first + usize::from(places[at]));
-            let fresh = (!takes_all).then(|| layout.narrowing.panels((0..places.len()).map(point)));
+            let fresh =
+                (!takes_all).then(|| Chunk::new(&layout.narrowing, (0..places.len()).map(point)));
             let panels = fresh.as_ref().unwrap_or_else(|| &layout.chunks[first / CHUNK + chunk]);
             let found = finder.find((panels, places.len()), point, room);
             for (&at, (&label, &lead)) in places.iter().zip(found.0.iter().zip(&found.1)) {

@@ -5,7 +5,7 @@
 //! Time O(n·d·k log k).
 
 use gumption_core::{Result, Run, random::Rng, vectorized};
-use gumption_numeric::panels::Lanes;
+use gumption_numeric::panels::{Lanes, Measure};
 use rayon::prelude::*;
 
 use super::{
@@ -69,8 +69,9 @@ fn spread(clusters: usize, data: Weighted, layout: &Layout, run: &Run) -> Result
             Vec::new,
             |room, own| {
                 let (chunk, weights, costs, outcomes) = own;
-                let sums = measure(chunk, &rows, points.dimensions(), room);
-                lower(sums, chunk.count(), weights, costs, &mut outcomes[..count]);
+                let sums =
+                    measure(&chunk.panels, Measure::Squared, &rows, points.dimensions(), room);
+                lower(sums, chunk.panels.count(), weights, costs, &mut outcomes[..count]);
             },
         );
         let total = |at: usize| outcomes.chunks(most).map(|own| own[at].total).sum::<f64>();

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Batches, Dendrogram, Distance, KMeans, Linkage, Map, NOISE, Partition, Points, Space, Start,
-    axes::Axes, foreseen, points::draw,
+    axes::Axes, foreseen, points::draw, space::Purpose,
 };
 pub use grouping::Grouping;
 use grouping::{Assigner, along};
@@ -26,8 +26,6 @@ const JUDGED: usize = 2000;
 const MOST_DIMENSIONS: usize = 64;
 /// Centres and mixtures are fitted again on up to so many cells.
 const REFIT_CELLS: usize = 8_000_000;
-/// Beyond so many deviations, a number must not make a cluster of its own.
-const REACH: f64 = 2.5;
 /// Scores that differ by less are as good as equal.
 const MARGIN: f64 = 0.02;
 
@@ -139,7 +137,8 @@ struct Board {
 impl ClusterOptions {
     fn counts(&self, rows: usize) -> Result<Vec<usize>> {
         let most = self.clusters.unwrap_or(self.max_clusters);
-        ensure!(most >= 2, Usage, "the number of clusters must be 2 or more");
+        ensure!(self.clusters != Some(0), Usage, "the number of clusters must be 1 or more");
+        ensure!(self.max_clusters >= 2, Usage, "the most clusters must be 2 or more");
         ensure!(
             self.min_share.is_none_or(|own| (0.0..0.5).contains(&own)),
             Usage,
@@ -168,7 +167,7 @@ impl ClusterOptions {
         run: &Run,
     ) -> Result<Chosen> {
         let counts = self.counts(x.rows())?;
-        let space = Space::fit(encoder, x, REACH, run)?;
+        let space = Space::fit(encoder, x, Purpose::Clusters, run)?;
         let most = (REFIT_CELLS / space.dimensions()).max(self.sample);
         let mut rows = draw(x.rows(), most, &mut run.rng(4));
         let more = rows.split_off(self.sample.min(rows.len()));
@@ -316,7 +315,10 @@ impl ClusterOptions {
         let is_wanted = self
             .clusters
             .map_or((2..=self.max_clusters).contains(&clusters), |own| own == clusters);
-        let quality = is_wanted.then(|| judge.quality(&judged.1))?;
+        let mut quality = is_wanted.then(|| judge.quality(&judged.1))?;
+        // A few stray rows must not pass for one of the clusters that were asked for.
+        let real = self::sizes(&judged.1).len() as f64 / clusters as f64;
+        quality.score = quality.score.min(quality.score * real * real);
         let candidate =
             Candidate { method, setting: proposal.setting.clone(), clusters, noise, quality };
         Some(Entry { candidate, proposal, numbers })

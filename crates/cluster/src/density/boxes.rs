@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use gumption_core::{Result, Run, check_memory, vectorized};
-use gumption_numeric::panels::{LANES, Lanes, Panels};
+use gumption_numeric::panels::{LANES, Lanes, Measure, Panels};
 use rayon::prelude::*;
 
 use crate::{
@@ -213,7 +213,8 @@ impl<'a> Boxes<'a> {
                 rows.extend_from_slice(&own.cells[lane * dimensions..][..dimensions])
             });
             fill_tile(&mut rows, dimensions);
-            let sums = measure(&self.leaves[other].panel, &rows, dimensions, &mut room);
+            let sums =
+                measure(&self.leaves[other].panel, Measure::Squared, &rows, dimensions, &mut room);
             let (present, mut near) = (u32::MAX >> (LANES - self.places(other).len()), [0; LANES]);
             for lane in lanes(within_limits(sums, open, &limits.squares, &mut near)) {
                 search.meet(lane, other, near[lane] & present, &mut limits);

@@ -15,14 +15,12 @@ use gumption_numeric::neighbours::Neighbour;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Forest, Isolation, Map, Points, Space, foreseen, points::draw};
+use crate::{Forest, Isolation, Map, Points, Space, foreseen, points::draw, space::Purpose};
 pub use reasons::Reason;
 use tails::Tails;
 
 const TREES: usize = 200;
 const NEIGHBOURS: usize = 20;
-/// A cell this many deviations out is plainly odd, and further ones must not drown all else.
-const REACH: f64 = 8.0;
 /// The steps in which the training rows' scores are kept, for ranks.
 const QUANTILES: usize = 2000;
 /// A short budget shrinks the sample, but no further.
@@ -110,7 +108,7 @@ impl AnomalyOptions {
     pub fn fit(&self, encoder: &Encoder, x: &Matrix, run: &Run) -> Result<(Detector, Vec<Signs>)> {
         ensure!(self.sample >= 10, Usage, "the sample needs 10 rows or more");
         ensure!(x.rows() >= 4, Input, "4 rows or more are needed, and n_samples={}", x.rows());
-        let space = Space::fit(encoder, x, REACH, run)?;
+        let space = Space::fit(encoder, x, Purpose::Anomalies, run)?;
         let examples =
             space.place(&x.select(&draw(x.rows(), self.sample, &mut run.rng(4))), run)?;
         let points = Points::new(&examples, space.dimensions())?;

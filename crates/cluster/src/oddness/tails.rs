@@ -13,8 +13,6 @@ enum Spread {
     Numbers(Vec<f64>, Vec<f64>),
     /// The surprise of each label, and then of any other.
     Labels(Vec<f64>),
-    /// The axes of a text mean nothing one by one.
-    Unknown,
 }
 
 #[derive(Debug, Clone)]
@@ -30,7 +28,7 @@ impl Tails {
         let count = points.len();
         let surprise = |as_extreme: usize| ((count + 1) as f64 / (as_extreme + 1) as f64).ln();
         let spread = |part: &Part, at: Range<usize>| match part {
-            Part::Number { .. } => {
+            Part::Number { .. } | Part::Bag(_) => {
                 let mut cells: Vec<f64> = points.clone().map(|point| point[at.start]).collect();
                 cells.sort_unstable_by(f64::total_cmp);
                 let (mut surprises, mut below) = (vec![surprise(0)], 0);
@@ -48,7 +46,6 @@ impl Tails {
                 points.clone().for_each(|point| counts[label(&point[at.clone()])] += 1);
                 Spread::Labels(counts.into_iter().map(|own| LABEL_WEIGHT * surprise(own)).collect())
             }
-            Part::Bag(_) => Spread::Unknown,
         };
         Self(space.parts().map(|(part, at)| (at.clone(), spread(part, at))).collect())
     }
@@ -61,7 +58,6 @@ impl Tails {
                 surprises[2 * below + usize::from(values.get(below) == Some(&point[at.start]))]
             }
             Spread::Labels(surprises) => surprises[label(&point[at.clone()])],
-            Spread::Unknown => 0.0,
         })
     }
 }

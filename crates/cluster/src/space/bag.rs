@@ -1,6 +1,6 @@
-//! Latent semantic analysis: a row's sparse counts become a direction among a few dozen axes.
-//!
-//! Deerwester and others (1990), "Indexing by latent semantic analysis".
+//! A row's sparse counts as a few coordinates. For clusters they are a direction among a few dozen
+//! axes, as in Deerwester and others (1990), "Indexing by latent semantic analysis". Strange texts
+//! all point one way there, so for anomalies the coordinate is how rare a row's terms are.
 
 use std::ops::Range;
 
@@ -9,6 +9,7 @@ use gumption_model::{Matrix, Row, packed};
 use gumption_numeric::vector::dot;
 use serde::{Deserialize, Serialize};
 
+use super::Purpose;
 use crate::axes::Axes;
 
 const AXES: usize = 64;
@@ -27,7 +28,16 @@ pub struct Bag {
     /// Each term's inverse frequency.
     #[serde(with = "packed")]
     factors: Vec<f32>,
-    axes: Option<Axes>,
+    /// That of a term that only one row has.
+    unknown: f32,
+    summary: Summary,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Summary {
+    Direction(Axes),
+    Rarity { mean: f64, deviation: f64 },
 }
 
 /// Visits the cells of some features that are neither zero nor missing.
@@ -57,6 +67,7 @@ impl Bag {
         x: &Matrix,
         features: Range<usize>,
         is_used: impl Fn(usize) -> bool,
+        purpose: Purpose,
         run: &Run,
     ) -> Result<Option<Self>> {
         let mut counts = vec![0usize; features.len()];
@@ -73,7 +84,20 @@ impl Bag {
         let mut places = vec![u16::MAX; features.len()];
         (0..).zip(&terms).for_each(|(place, &term)| places[term] = place);
         let factors = terms.iter().map(|&at| (x.rows() as f32 / counts[at] as f32).ln()).collect();
-        let bag = Self { features, places, factors, axes: None };
+        let bag = Self {
+            features,
+            places,
+            factors,
+            unknown: (x.rows() as f32).ln(),
+            summary: Summary::Rarity { mean: 0.0, deviation: 1.0 },
+        };
+        if purpose == Purpose::Anomalies {
+            let rarities: Vec<f64> = x.iter().map(|row| bag.rarity(row)).collect();
+            let mean = rarities.iter().sum::<f64>() / x.rows() as f64;
+            let deviation =
+                (dot(&rarities, &rarities) / x.rows() as f64 - mean * mean).max(1e-4).sqrt();
+            return Ok(Some(Self { summary: Summary::Rarity { mean, deviation }, ..bag }));
+        }
         let mut weighted = Matrix::empty(terms.len(), true);
         for row in x.iter() {
             let (terms, weights) = bag.weigh(row);
@@ -81,11 +105,22 @@ impl Bag {
         }
         // As many axes as rows would leave every two rows equally far apart.
         let axes = Axes::fit(&weighted, AXES.min(2 * x.rows().isqrt()), run)?.0;
-        Ok(Some(Self { axes: Some(axes), ..bag }))
+        Ok(Some(Self { summary: Summary::Direction(axes), ..bag }))
     }
 
     pub(super) fn width(&self) -> usize {
-        self.axes.as_ref().map_or(0, Axes::count)
+        if let Summary::Direction(axes) = &self.summary { axes.count() } else { 1 }
+    }
+
+    /// The mean inverse frequency of a row's terms. Half an unknown one makes a row that has few known ones rarer.
+    fn rarity(&self, row: Row) -> f64 {
+        let (mut sum, mut count) = (0.5 * self.unknown, 0.5);
+        each_count(row, &self.features, |at, _| {
+            if let Some(&factor) = self.factors.get(usize::from(self.places[at])) {
+                (sum, count) = (sum + factor, count + 1.0);
+            }
+        });
+        f64::from(sum / count)
     }
 
     /// A row's terms and their weights, which make a vector of length one.
@@ -102,14 +137,31 @@ impl Bag {
     }
 
     pub(super) fn write(&self, row: Row, out: &mut [f64]) {
-        let (terms, weights) = self.weigh(row);
-        self.axes.iter().for_each(|axes| axes.project(Row::Sparse(&terms, &weights), out));
-        scale_to(LENGTH, out);
+        match &self.summary {
+            Summary::Direction(axes) => {
+                let (terms, weights) = self.weigh(row);
+                axes.project(Row::Sparse(&terms, &weights), out);
+                scale_to(LENGTH, out);
+            }
+            // Common words make no text odd.
+            Summary::Rarity { mean, deviation } => {
+                out[0] = ((self.rarity(row) - mean) / deviation).max(0.0)
+            }
+        }
     }
 
     pub(super) fn is_valid(&self) -> bool {
         self.places.len() == self.features.len()
-            && self.factors.iter().all(|factor| (0.0..100.0).contains(factor))
-            && self.axes.as_ref().is_some_and(|axes| axes.suits(self.factors.len()))
+            && self
+                .factors
+                .iter()
+                .chain([&self.unknown])
+                .all(|factor| (0.0..100.0).contains(factor))
+            && match &self.summary {
+                Summary::Direction(axes) => axes.suits(self.factors.len()),
+                Summary::Rarity { mean, deviation } => {
+                    (0.0..100.0).contains(mean) && *deviation > 1e-3
+                }
+            }
     }
 }

@@ -1,7 +1,7 @@
 //! From mixed features to points, between which a straight line is a fair distance.
 //!
-//! A number is standardised, a label has a coordinate of its own, and a text is a direction among
-//! the principal components of its words. Sparse columns of counts are taken as a text is.
+//! A number is standardised, a label has a coordinate of its own, and a text is summed up by
+//! its words. Sparse columns of counts are taken as a text is.
 
 mod bag;
 
@@ -26,6 +26,13 @@ const MANY_COUNTS: usize = 200;
 /// The rows that are placed at a time, so that a large table needs no second copy.
 const BLOCK_ROWS: usize = 16_384;
 
+/// What the points are for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Clusters,
+    Anomalies,
+}
+
 /// What some coordinates are made from.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,7 +53,7 @@ pub enum Part {
         /// Their indices, ascending. A missing cell's is `u32::MAX`.
         levels: Vec<u32>,
     },
-    /// The principal components of many sparse features.
+    /// A summary of many sparse features.
     Bag(Bag),
 }
 
@@ -121,8 +128,8 @@ fn level(cell: f64) -> u32 {
 }
 
 impl Space {
-    /// Fits to the features that an encoder made. Numbers are softened beyond `reach` deviations.
-    pub fn fit(encoder: &Encoder, x: &Matrix, reach: f64, run: &Run) -> Result<Self> {
+    /// Fits to the features that an encoder made.
+    pub(crate) fn fit(encoder: &Encoder, x: &Matrix, purpose: Purpose, run: &Run) -> Result<Self> {
         let inputs = encoder.ordinary();
         let sample = SAMPLE.min(4_000_000 * x.rows() / x.values().len().max(1)).max(1000);
         let x = &x.select(&draw(x.rows(), sample, &mut run.rng(3)));
@@ -159,11 +166,16 @@ impl Space {
         };
         let parts = columns.flat_map_iter(|own| own.iter().map(|&at| part(at, own.len())));
         let mut parts: Vec<Part> = parts.collect::<Result<_>>()?;
+        // Marks and pairs of words would group texts by their turns of phrase, not by their subjects.
+        let is_word = |at: usize| match &encoder.inputs()[at].encoding {
+            Encoding::Has(term) => !term.contains(' ') && term.contains(char::is_alphanumeric),
+            _ => true,
+        };
         for features in bags {
-            // Pairs of words would group texts by their turns of phrase, and not by their subjects.
-            let is_pair = |at: usize| matches!(&encoder.inputs()[at].encoding, Encoding::Has(term) if term.contains(' '));
-            parts.extend(Bag::fit(x, features, |at| !is_pair(at), run)?.map(Part::Bag));
+            parts.extend(Bag::fit(x, features, is_word, purpose, run)?.map(Part::Bag));
         }
+        // An extreme cell must not make a cluster of its own, nor drown every other anomaly.
+        let reach = if purpose == Purpose::Clusters { 2.5 } else { 8.0 };
         ensure!(!parts.is_empty(), Input, "the rows have nothing by which to be compared");
         Ok(Self { parts, reach })
     }

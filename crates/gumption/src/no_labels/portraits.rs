@@ -68,7 +68,9 @@ impl<'a> Sitting<'a> {
     /// For each cluster, the features of texts and counts that add most to its divergence from the other rows.
     fn telling(&self) -> Vec<Vec<usize>> {
         let bags = self.parts().filter(|own| matches!(own, Part::Bag(_)));
-        let terms: Vec<usize> = bags.flat_map(Part::features).collect();
+        let is_worded =
+            |&at: &usize| self.word(at).split(' ').all(|own| own.contains(char::is_alphanumeric));
+        let terms: Vec<usize> = bags.flat_map(Part::features).filter(is_worded).collect();
         let count = |rows: &mut dyn Iterator<Item = Row>| {
             let (mut counts, mut total) = (vec![0.0; self.x.columns()], 0.0);
             for row in rows.take_while(|_| !terms.is_empty()) {

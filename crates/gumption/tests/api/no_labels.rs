@@ -165,6 +165,17 @@ fn an_extreme_cell_and_an_odd_combination_are_found_and_named() {
 }
 
 #[test]
+fn texts_in_other_words_are_odd_even_if_they_are_alike() {
+    let mut texts = notes(300).columns()[0].written(|_| String::new());
+    (0..4).for_each(|at| {
+        texts[10 * at] = format!("the ledger {at} shows a balance owed since spring")
+    });
+    let data = ready(Table::new(vec![Column::texts("note", texts)]).unwrap());
+    let top = data.anomalies(&AnomalyOptions::default(), 4, &Run::default()).unwrap().report.top;
+    assert!(top.iter().all(|own| own.reasons[0].value.starts_with("\"the ledger")));
+}
+
+#[test]
 fn threads_change_nothing() {
     let on = |threads| {
         Threads::new(Some(threads)).unwrap().install(|| {

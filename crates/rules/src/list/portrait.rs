@@ -7,12 +7,14 @@ use super::{
     cover::{Conjunction, covered},
     fit::rounded,
     search::{Counts, Search},
-    table::Table,
+    table::{Clause, Table},
 };
 use crate::{conditions::merged, rows::Rows};
 
 /// What a condition must add to F1 to be worth reading.
 const WORTH: f64 = 0.015;
+/// What each bit of a condition costs, in rows, so that none is spent on a few rows of a small class.
+const ROWS_A_BIT: f64 = 0.2;
 /// The starts from which a rule is grown: what precision counts for in each, against recall.
 const LEANINGS: [f64; 3] = [1.0, 0.1, 0.01];
 
@@ -62,7 +64,13 @@ fn f_score(passing: Counts, members: f64, leaning: f64) -> f64 {
 impl Painter<'_> {
     fn value(&self, rule: &Conjunction, leaning: f64) -> f64 {
         let passing = self.search.count(&covered(rule, &self.search.table.all));
-        f_score(passing, self.members, leaning) - WORTH * leaning * rule.len().max(1) as f64
+        // The first condition is free, or a small class might get none.
+        let cost = |clause: &Clause| {
+            WORTH
+                + ROWS_A_BIT * self.search.table.column(clause.literal).bits / self.members.max(1.0)
+        };
+        f_score(passing, self.members, leaning)
+            - leaning * rule.iter().skip(1).map(cost).sum::<f64>()
     }
 
     /// Drops, exchanges or adds one condition at a time while that raises the rule's value.
