@@ -41,7 +41,9 @@ def anomalous(folder: Path) -> Iterator[Case]:
     for name in ("mammography", "sick"):
         frame, y = read(folder, name)
         yield name, frame, y == y.value_counts().idxmin()
-    thinned = [(name, *read(folder, name)) for name in ("spambase", "vehicle", "credit_g", "penguins")]
+    thinned = [
+        (name, *read(folder, name)) for name in ("spambase", "vehicle", "credit_g", "penguins")
+    ]
     for name in ("breast_cancer", "wine", "digits"):
         thinned.append((name, *getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)))
     for name, frame, y in thinned:
@@ -55,18 +57,27 @@ def anomaly_row(name: str, frame: pd.DataFrame, is_odd: Any) -> list[str]:
     def rival(x: Floats, seed: int) -> Any:
         return -ensemble.IsolationForest(random_state=seed).fit(x).score_samples(x)
 
-    runs = [[gumption.AnomalyDetector(random_state=seed).fit(frame).scores_ for seed in range(SEEDS)]]
+    runs = [
+        [gumption.AnomalyDetector(random_state=seed).fit(frame).scores_ for seed in range(SEEDS)]
+    ]
     for labels in ("one-hot", "ordinal", "dropped"):
         runs.append([rival(encoded(frame, labels), seed) for seed in range(SEEDS)])
-    return [name, *(f"{np.mean([metrics.roc_auc_score(is_odd, own) for own in run]):.3f}" for run in runs)]
+    return [
+        name,
+        *(f"{np.mean([metrics.roc_auc_score(is_odd, own) for own in run]):.3f}" for run in runs),
+    ]
 
 
 def grouped(folder: Path) -> Iterator[Case]:
     blobs, sheared = datasets.make_blobs(1500, 2, centers=4, cluster_std=0.7, random_state=31)
     made = {
-        "6 blobs in 8 columns": datasets.make_blobs(3000, 8, centers=6, cluster_std=2, random_state=30),
+        "6 blobs in 8 columns": datasets.make_blobs(
+            3000, 8, centers=6, cluster_std=2, random_state=30
+        ),
         "4 sheared blobs": (blobs @ [[1, 0.8], [0.5, 0.7]], sheared),
-        "3 uneven blobs": datasets.make_blobs([2000, 300, 100], 4, cluster_std=[2, 1, 0.5], random_state=32),
+        "3 uneven blobs": datasets.make_blobs(
+            [2000, 300, 100], 4, cluster_std=[2, 1, 0.5], random_state=32
+        ),
         "2 moons": datasets.make_moons(3000, noise=0.08, random_state=33),
         "2 rings": datasets.make_circles(3000, factor=0.4, noise=0.07, random_state=34),
     }
@@ -82,7 +93,12 @@ def cluster_row(name: str, frame: pd.DataFrame, y: Any, threads: int) -> list[st
     seconds = time.perf_counter() - start
     means = [cluster.KMeans(k, n_init=4, random_state=0).fit_predict(x) for k in range(2, 21)]
     distances = metrics.pairwise_distances(x)
-    mixtures = [mixture.GaussianMixture(k, covariance_type="full" if x.shape[1] <= 20 else "diag", random_state=0).fit(x) for k in range(2, 21)]
+    mixtures = [
+        mixture.GaussianMixture(
+            k, covariance_type="full" if x.shape[1] <= 20 else "diag", random_state=0
+        ).fit(x)
+        for k in range(2, 21)
+    ]
     found = [
         ours.labels_,
         max(means, key=lambda own: metrics.silhouette_score(distances, own, metric="precomputed")),
@@ -94,10 +110,23 @@ def cluster_row(name: str, frame: pd.DataFrame, y: Any, threads: int) -> list[st
 
 
 def main(folder: Path, threads: int) -> None:
-    print(f"AUC, the mean of {SEEDS} seeds. The rival is IsolationForest, by its encoding of labels.\n")
-    print_table(["Table", "gumption", "One-hot", "Ordinal", "Labels dropped"], (anomaly_row(*case) for case in anomalous(folder)))
+    print(
+        f"Mean AUC of {SEEDS} seeds. IsolationForest is shown by its encoding of labels.\n"
+    )
+    print_table(
+        ["Table", "gumption", "One-hot", "Ordinal", "Labels dropped"],
+        (anomaly_row(*case) for case in anomalous(folder)),
+    )
     print("\nThe adjusted Rand index, and the number of clusters chosen.\n")
     print_table(
-        ["Table", "Classes", "Chosen", "gumption", "KMeans by silhouette", "Mixture by BIC", "HDBSCAN"],
+        [
+            "Table",
+            "Classes",
+            "Chosen",
+            "gumption",
+            "KMeans by silhouette",
+            "Mixture by BIC",
+            "HDBSCAN",
+        ],
         (cluster_row(*case, threads) for case in grouped(folder)),
     )

@@ -9,8 +9,8 @@ from gumption._boosting import (
     ObliviousBoostingClassifier,
     ObliviousBoostingRegressor,
 )
-from gumption._chat import Answer, Chat
 from gumption._centres import BisectingKMeans, KMeans, MiniBatchKMeans
+from gumption._chat import Answer, Chat
 from gumption._concept import VersionSpace
 from gumption._data import DataWarning
 from gumption._density import DBSCAN, HDBSCAN
@@ -58,21 +58,17 @@ from gumption._trees import (
 )
 
 __all__ = [
-"AnomalyDetector","AutoClusterer",
-    "BisectingKMeans",
-    "KMeans",
-    "MiniBatchKMeans",
     "DBSCAN",
     "HDBSCAN",
-    "AgglomerativeClustering",
-    "linkage",
-    "IsolationForest",
-    "GaussianMixture",
     "SVC",
     "SVR",
+    "AgglomerativeClustering",
+    "AnomalyDetector",
     "Answer",
     "AutoClassifier",
+    "AutoClusterer",
     "AutoRegressor",
+    "BisectingKMeans",
     "CategoricalNB",
     "Chat",
     "ComplementNB",
@@ -88,12 +84,15 @@ __all__ = [
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "Finding",
+    "GaussianMixture",
     "GaussianNB",
     "HistGradientBoostingClassifier",
     "HistGradientBoostingRegressor",
     "HoeffdingTreeClassifier",
     "HoeffdingTreeRegressor",
     "IncrementalTreeClassifier",
+    "IsolationForest",
+    "KMeans",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
     "Lasso",
@@ -103,6 +102,7 @@ __all__ = [
     "LogisticRegression",
     "MLPClassifier",
     "MLPRegressor",
+    "MiniBatchKMeans",
     "MultinomialNB",
     "ObliviousBoostingClassifier",
     "ObliviousBoostingRegressor",
@@ -123,6 +123,7 @@ __all__ = [
     "TfidfVectorizer",
     "VersionSpace",
     "__version__",
+    "linkage",
     "load",
     "nn",
     "serve",

@@ -132,4 +132,6 @@ class BisectingKMeans(Centres):
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the sum of the squared distances from the rows to their clusters' centres."""
         gaps = self._new(X) - self.cluster_centers_[self.predict(X)]
-        return -float(np.sum(np.square(gaps).sum(1) * (1 if sample_weight is None else sample_weight)))
+        return -float(
+            np.sum(np.square(gaps).sum(1) * (1 if sample_weight is None else sample_weight))
+        )

@@ -54,7 +54,9 @@ class HDBSCAN(Clusterer):
         settings = {
             "least": least,
             "most": self.max_cluster_size,
-            "neighbours": least if self.min_samples is None else whole("min_samples", self.min_samples),
+            "neighbours": least
+            if self.min_samples is None
+            else whole("min_samples", self.min_samples),
             "resolution": self.cluster_selection_epsilon,
             "finest": choose("cluster_selection_method", self.cluster_selection_method, selections),
             "may_be_one": self.allow_single_cluster,

@@ -62,7 +62,9 @@ class IsolationForest(Detector):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Grows the trees."""
         x, rows = numbers(X), self.max_samples
-        self.max_samples_ = min(len(x), 256 if rows == "auto" else _part("max_samples", rows, len(x)))
+        self.max_samples_ = min(
+            len(x), 256 if rows == "auto" else _part("max_samples", rows, len(x))
+        )
         settings = {
             "trees": whole("n_estimators", self.n_estimators),
             "rows": self.max_samples_,

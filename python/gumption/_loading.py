@@ -18,7 +18,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Opens a model file as the estimator that saved it, ready to predict.
 
     A file from the command gives an `AutoClassifier`, an `AutoRegressor`, an `AutoClusterer`, an
-    `AnomalyDetector` or an estimator of `gumption.nn`. It holds only data, so opening it runs no code.
+    `AnomalyDetector` or an estimator of `gumption.nn`. The file holds only data, so opening it
+    runs no code.
     """
     os.stat(path)  # For Python's own FileNotFoundError.
     model = _native.load(path)

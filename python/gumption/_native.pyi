@@ -9,14 +9,10 @@ from gumption._labels import Labels
 from gumption.nn._network import Lesson
 
 __all__ = [
-    "UnlabelledModel",
-    "Cloud",
-    "Forest",
-    "cut_tree",
-    "linkage",
-    "mixture_sample",
     "VERSION",
+    "Cloud",
     "Evidence",
+    "Forest",
     "Frame",
     "MediaModel",
     "Model",
@@ -25,6 +21,7 @@ __all__ = [
     "Page",
     "Sample",
     "Search",
+    "UnlabelledModel",
     "VersionSpace",
     "Workload",
     "agree_on_encoder",
@@ -33,11 +30,14 @@ __all__ = [
     "calibrated",
     "command",
     "contributions",
+    "cut_tree",
     "explain",
     "explain_row",
     "export",
     "fit_single",
+    "linkage",
     "load",
+    "mixture_sample",
     "part_encoder",
     "part_schema",
     "reach",
@@ -101,6 +101,8 @@ class UnlabelledModel:
     def reasons(self, x: _Input, threads: int | None) -> tuple[str, list[str]]: ...
     @property
     def clusters(self) -> int | None: ...
+    @property
+    def text_column(self) -> str | None: ...
     @property
     def inputs(self) -> list[str]: ...
     @property

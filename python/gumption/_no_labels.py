@@ -47,7 +47,9 @@ class Searcher(Unlabelled):
         }
         rows = None if is_path else _data.for_fitting(X, as_matrix=False).native
         with Progress("searching", self.verbose, self.time_limit) as progress:
-            model, answers, found, raised = UnlabelledModel.search(rows, to_json(options), progress.show)
+            model, answers, found, raised = UnlabelledModel.search(
+                rows, to_json(options), progress.show
+            )
         self._adopt(model)
         self.report_ = Finding(found)
         keep(answers)
@@ -131,7 +133,9 @@ class AnomalyDetector(Searcher, Detector):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Finds `scores_`, in which higher is odder, and `report_`. X may also be a path."""
         share_of_anomalies(self.contamination)
-        return self._search(X, {"anomalies": [self._options(), whole("top", self.top, 0)]}, self._keep)
+        return self._search(
+            X, {"anomalies": [self._options(), whole("top", self.top, 0)]}, self._keep
+        )
 
     def _keep(self, scores: Floats) -> None:
         self.scores_ = scores

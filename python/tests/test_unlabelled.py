@@ -36,7 +36,11 @@ def expected_failures(estimator: object) -> dict[str, str]:
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", ".* does not inherit from")
     every_check = parametrize_with_checks(
-        [gumption.AutoClusterer(max_clusters=4), *(kind() for kind in (*KINDS, gumption.AnomalyDetector))], expected_failed_checks=expected_failures
+        [
+            gumption.AutoClusterer(max_clusters=4),
+            *(kind() for kind in (*KINDS, gumption.AnomalyDetector)),
+        ],
+        expected_failed_checks=expected_failures,
     )
 
 
@@ -49,8 +53,15 @@ def test_scikit_learn_check(estimator: Any, check: Any) -> None:
 @pytest.mark.parametrize("columns", [1, 3, 40])
 def test_k_means_takes_scikit_learns_steps_from_the_same_start(columns: int) -> None:
     x, weights = blobs(3000, columns, 4), np.random.default_rng(0).random(3000)
-    params = {"n_clusters": 11, "init": cluster.kmeans_plusplus(x, 11, random_state=0)[0], "n_init": 1, "tol": 0}
-    ours, theirs = (own.KMeans(**params).fit(x, sample_weight=weights) for own in (gumption, cluster))
+    params = {
+        "n_clusters": 11,
+        "init": cluster.kmeans_plusplus(x, 11, random_state=0)[0],
+        "n_init": 1,
+        "tol": 0,
+    }
+    ours, theirs = (
+        own.KMeans(**params).fit(x, sample_weight=weights) for own in (gumption, cluster)
+    )
     assert_array_equal(ours.labels_, theirs.labels_)
     assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-9)
     assert (ours.n_iter_, ours.inertia_) == (theirs.n_iter_, pytest.approx(theirs.inertia_))
@@ -121,7 +132,9 @@ def test_cuts_of_the_tree_are_scikit_learns(params: dict[str, Any]) -> None:
 def test_dbscan_gives_scikit_learns_labels(columns: int, params: dict[str, Any]) -> None:
     x, weights = blobs(3000, columns), np.random.default_rng(0).integers(0, 3, 3000)
     for given in (None, weights):
-        ours, theirs = (own.DBSCAN(**params).fit(x, sample_weight=given) for own in (gumption, cluster))
+        ours, theirs = (
+            own.DBSCAN(**params).fit(x, sample_weight=given) for own in (gumption, cluster)
+        )
         assert 0 < np.mean(theirs.labels_ < 0) < 0.9
         assert_array_equal(ours.labels_, theirs.labels_)
         assert_array_equal(ours.core_sample_indices_, theirs.core_sample_indices_)
@@ -176,7 +189,9 @@ def test_what_cannot_be_done_is_refused() -> None:
         gumption.HDBSCAN(metric="hamming").fit(blobs(20, 2))
 
 
-def test_the_searches_agree_with_the_command_and_survive_saving(penguins: Any, command: Any, tmp_path: Path) -> None:
+def test_the_searches_agree_with_the_command_and_survive_saving(
+    penguins: Any, command: Any, tmp_path: Path
+) -> None:
     frame, species = penguins
     model = gumption.AutoClusterer(3, ignore=["island", "sex", "year"]).fit(frame)
     assert adjusted_rand_score(species, model.labels_) > 0.75
@@ -197,8 +212,11 @@ def test_the_searches_agree_with_the_command_and_survive_saving(penguins: Any, c
     assert detector.explain(odd)[0][0]["column"] == "bill_depth_mm"
 
 
-def test_sparse_counts_are_grouped_as_texts_are() -> None:
+def test_texts_and_sparse_counts_are_grouped_by_their_words() -> None:
     rng, truth = np.random.default_rng(0), np.arange(400) % 4
     words = rng.integers(0, 150, (400, 20)) + 120 * truth[:, None]
     counts = sparse.csr_matrix((np.ones(8000), (np.arange(8000) // 20, words.ravel())))
     assert adjusted_rand_score(truth, gumption.AutoClusterer().fit_predict(counts)) > 0.95
+    texts = [" ".join(f"w{word}x" for word in row) for row in words]
+    model = gumption.AutoClusterer().fit(texts)
+    assert adjusted_rand_score(truth, model.predict(texts)) > 0.95

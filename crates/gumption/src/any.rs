@@ -6,7 +6,10 @@ use gumption_cluster::{Detector, Grouping};
 use gumption_core::Result;
 use gumption_model::file;
 
-use crate::{AnomalyModel, Chat, ClusterModel, Finding, MediaModel, Model, NetModel, chat, files::load, media, net};
+use crate::{
+    AnomalyModel, Chat, ClusterModel, Finding, MediaModel, Model, NetModel, chat, files::load,
+    media, net,
+};
 
 /// Whatever a command saved.
 #[derive(Debug, Clone)]

@@ -217,6 +217,15 @@ impl UnlabelledModel {
         either!(self, model => model.columns())
     }
 
+    /// The column that it reads, if that is one column of text.
+    #[getter]
+    fn text_column(&self) -> Option<String> {
+        let is_text = |name: &String| {
+            self.schema().columns.iter().any(|own| own.name == *name && own.kind == Kind::Text)
+        };
+        <[String; 1]>::try_from(self.columns()).ok().map(|[name]| name).filter(is_text)
+    }
+
     #[getter]
     fn width(&self) -> usize {
         self.schema().columns.len()

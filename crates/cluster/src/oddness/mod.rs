@@ -139,9 +139,14 @@ impl AnomalyOptions {
         }
         let mut signs = detector.signs(x, run)?;
         for (at, gauge) in detector.gauges.iter_mut().enumerate() {
-            gauge.mean = signs.iter().map(|own| own[at]).sum::<f64>() / signs.len() as f64;
-            let squares: f64 = signs.iter().map(|own| (own[at] - gauge.mean).powi(2)).sum();
-            gauge.deviation = (squares / signs.len() as f64).sqrt().max(1e-3);
+            // One wild row must not silence a method about all the others.
+            let mut scores: Vec<f64> = signs.iter().map(|own| own[at]).collect();
+            let cap =
+                *scores.select_nth_unstable_by(x.rows() - 2 - x.rows() / 1000, f64::total_cmp).1;
+            let capped = || signs.iter().map(|own| own[at].min(cap));
+            gauge.mean = capped().sum::<f64>() / signs.len() as f64;
+            let squares: f64 = capped().map(|own| (own - gauge.mean).powi(2)).sum();
+            gauge.deviation = (squares / signs.len() as f64).sqrt().max(1e-2);
             signs.iter_mut().for_each(|own| own[at] = (own[at] - gauge.mean) / gauge.deviation);
         }
         let mut scores: Vec<f64> = signs.iter().map(|own| detector.score(own)).collect();

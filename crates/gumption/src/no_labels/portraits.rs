@@ -1,10 +1,14 @@
 //! Each cluster in words: a rule, the words that tell it apart, and its typical numbers.
 
+use std::ops::Range;
+
 use gumption_cluster::{Chosen, Part, draw, sizes};
 use gumption_core::{Cancel, Error, Result, Run};
 use gumption_model::{
-    Dataset, Encoding, Feature, Fold, Matrix, Row, Signature, Task, form::Condition,
+    Dataset, Encoding, Feature, Fold, Matrix, Row, Signature, Task,
+    form::{Condition, Test},
 };
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Unlabelled, cluster_name};
@@ -30,6 +34,24 @@ pub struct Portrait {
     pub recall: Option<f64>,
     /// The words that are common in it and rare elsewhere.
     pub words: Vec<String>,
+}
+
+#[derive(Clone)]
+struct Rule {
+    conditions: Vec<Condition>,
+    /// Otherwise any one will do.
+    needs_all: bool,
+}
+
+impl Rule {
+    fn takes(&self, row: Row) -> bool {
+        let holds = |own: &Condition| own.holds(row.get(own.feature));
+        if self.needs_all {
+            !self.conditions.is_empty() && self.conditions.iter().all(holds)
+        } else {
+            self.conditions.iter().any(holds)
+        }
+    }
 }
 
 /// A sample of the rows, with their clusters.
@@ -107,14 +129,12 @@ impl<'a> Sitting<'a> {
         (0..self.sizes.len()).map(of_cluster).collect()
     }
 
-    /// Each cluster's conditions, on its ordinary features and the telling ones.
-    fn rules(&self, telling: &[Vec<usize>], run: &Run) -> Result<Vec<Vec<Condition>>> {
+    /// Each cluster's conditions, on the features that are not of a text.
+    fn conjunctions(&self, run: &Run) -> Result<Vec<Vec<Condition>>> {
         run.check()?;
         let ordinary =
             self.parts().filter(|own| !matches!(own, Part::Bag(_))).flat_map(Part::features);
-        let mut used: Vec<usize> = ordinary.chain(telling.concat()).collect();
-        used.sort_unstable();
-        used.dedup();
+        let used: Vec<usize> = ordinary.collect();
         let (rows, classes, all) =
             (self.x.rows().min(ROWS), self.sizes.len(), self.data.encoder.features());
         if used.is_empty() {
@@ -137,33 +157,73 @@ impl<'a> Sitting<'a> {
         Ok(rules)
     }
 
+    /// A rule's right answers, the rows that it takes, and the cluster's rows.
+    fn tally(&self, rule: &Rule, cluster: usize, rows: Range<usize>) -> [f64; 3] {
+        rows.fold([0.0; 3], |[right, taken, members], row| {
+            let (takes, is_member) =
+                (rule.takes(self.x.row(row)), self.labels[row] as usize == cluster);
+            [
+                right + f64::from(takes && is_member),
+                taken + f64::from(takes),
+                members + f64::from(is_member),
+            ]
+        })
+    }
+
+    /// The conjunction, or else any of a few telling words if that has the higher F1.
+    fn best_rule(&self, cluster: usize, conditions: Vec<Condition>, telling: &[usize]) -> Rule {
+        let value = |rule: &Rule| {
+            let [right, taken, members] = self.tally(rule, cluster, 0..self.x.rows().min(ROWS));
+            2.0 * right / (taken + members).max(1.0)
+        };
+        let (mut words, mut best) = (Rule { conditions: Vec::new(), needs_all: false }, 0.0);
+        for _ in 0..MOST_CONDITIONS {
+            let with = |&feature: &usize| {
+                let mut longer = words.clone();
+                longer.conditions.push(Condition {
+                    feature,
+                    test: Test::Above(0.0),
+                    missing: false,
+                });
+                (value(&longer), longer)
+            };
+            match telling.iter().map(with).max_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some(found) if found.0 > best + 0.01 => (best, words) = found,
+                _ => break,
+            }
+        }
+        let all = Rule { conditions, needs_all: true };
+        if value(&all) >= best { all } else { words }
+    }
+
     pub fn portraits(&self, run: &Run) -> Result<Vec<Portrait>> {
-        let telling = self.telling();
         // Ctrl-C ends the search, and should not cost the rules too.
-        let rules = match self.rules(&telling, &run.cancelled_by(Cancel::default())) {
+        let conjunctions = match self.conjunctions(&run.cancelled_by(Cancel::default())) {
             Err(Error::Stopped) => vec![Vec::new(); self.sizes.len()],
-            rules => rules?,
+            found => found?,
         };
         let checked = if self.x.rows() == 2 * ROWS { ROWS } else { 0 }..self.x.rows();
         let has_gaps = |feature: usize| self.x.iter().any(|row| row.get(feature).is_nan());
-        let portrait = |(cluster, (rule, telling)): (usize, (Vec<Condition>, Vec<usize>))| {
-            let passes =
-                |&row: &usize| rule.iter().all(|own| own.holds(self.x.row(row).get(own.feature)));
-            let is_member = |row: &usize| self.labels[*row] as usize == cluster;
-            let right = checked.clone().filter(is_member).filter(passes).count() as f64;
-            let of = |whole: usize| (whole > 0 && !rule.is_empty()).then_some(right / whole as f64);
+        let phrase = |own: &[Condition]| {
+            gumption_explain::phrase(self.data.encoder.inputs(), own, &has_gaps)
+        };
+        let portrait = |(cluster, (conditions, telling)): (usize, (Vec<Condition>, Vec<usize>))| {
+            let rule = self.best_rule(cluster, conditions, &telling);
+            let [right, taken, members] = self.tally(&rule, cluster, checked.clone());
+            let phrases =
+                rule.conditions.chunks(if rule.needs_all { usize::MAX } else { 1 }).map(phrase);
+            let rule = phrases.reduce(|first, next| format!("{first} or {next}"));
+            let of = |whole: f64| (whole > 0.0 && rule.is_some()).then_some(right / whole);
             Portrait {
                 name: cluster_name(cluster as u32),
                 rows: self.sizes[cluster],
-                rule: (!rule.is_empty()).then(|| {
-                    gumption_explain::phrase(self.data.encoder.inputs(), &rule, &has_gaps)
-                }),
-                precision: of(checked.clone().filter(passes).count()),
-                recall: of(checked.clone().filter(is_member).count()),
+                precision: of(taken),
+                recall: of(members),
+                rule,
                 words: telling.iter().map(|&at| self.word(at).into()).collect(),
             }
         };
-        Ok(rules.into_iter().zip(telling).enumerate().map(portrait).collect())
+        Ok(conjunctions.into_par_iter().zip(self.telling()).enumerate().map(portrait).collect())
     }
 
     /// The numbers whose medians differ most between clusters.
