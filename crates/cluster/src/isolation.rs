@@ -160,6 +160,14 @@ impl Forest {
         self.dimensions
     }
 
+    pub(crate) fn trees(&self) -> usize {
+        self.trees.len()
+    }
+
+    pub(crate) fn keep(&mut self, trees: usize) {
+        self.trees.truncate(trees);
+    }
+
     /// Each point's score, from near 0.5 or less for a usual one up to 1.
     pub fn scores(&self, points: Points, run: &Run) -> Result<Vec<f64>> {
         points.require_dimensions(self.dimensions)?;

@@ -46,7 +46,7 @@ fn foreseen<T>(x: &Matrix, run: &Run, work: impl Fn(&Matrix) -> Result<T>) -> Re
     if run.remaining().is_none() {
         return Ok(Duration::ZERO);
     }
-    let (start, rows) = (Instant::now(), (x.rows() / 50).clamp(1000, 8000).min(x.rows()));
+    let (start, rows) = (Instant::now(), (x.rows() / 50).clamp(1000, 4000).min(x.rows()));
     work(&x.slice(0..rows))?;
     Ok(start.elapsed().mul_f64(1.1 * x.rows() as f64 / rows as f64))
 }

@@ -125,6 +125,10 @@ impl Branch {
         self.parts.iter().map(Self::ends).sum::<usize>().max(1)
     }
 
+    fn lowest_fork(&self) -> f64 {
+        self.parts.iter().map(|part| part.lowest_fork().min(self.height)).fold(f64::MAX, f64::min)
+    }
+
     /// Draws it from `left`, with `step` for each end, and returns where its stem stands.
     fn draw(&self, left: f64, step: f64, y: &dyn Fn(f64) -> f64, out: &mut Vec<Markup>) -> f64 {
         if self.parts.is_empty() {
@@ -159,8 +163,11 @@ impl Branch {
 impl Tree {
     pub(crate) fn draw(&self) -> Markup {
         let (left, right, bottom) = (56.0, 1090.0, 250.0);
-        let up = Scale::around([0.0, self.root.height].into_iter(), false);
-        let y = |height: f64| tenths(bottom - up.place(height) * bottom);
+        // In many dimensions all the forks are high, and stems from zero would squeeze them together.
+        let lowest = self.root.lowest_fork().min(self.root.height);
+        let floor = (lowest - 0.15 * (self.root.height - lowest)).max(0.0);
+        let up = Scale::around([floor, self.root.height].into_iter(), false);
+        let y = |height: f64| tenths(bottom - up.place(height.max(floor)) * bottom);
         let mut branches = Vec::new();
         self.root.draw(left, (right - left) / self.root.ends() as f64, &y, &mut branches);
         html! {

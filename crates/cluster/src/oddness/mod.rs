@@ -23,8 +23,9 @@ const TREES: usize = 200;
 const NEIGHBOURS: usize = 20;
 /// The steps in which the training rows' scores are kept, for ranks.
 const QUANTILES: usize = 2000;
-/// A short budget shrinks the sample, but no further.
-const LEAST_SAMPLE: usize = 256;
+/// A short budget shrinks the sample and the forest, but no further.
+const LEAST_SAMPLE: usize = 50;
+const LEAST_TREES: usize = 20;
 
 /// A way to tell how odd a row is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,10 +132,11 @@ impl AnomalyOptions {
         };
         while detector.sample() >= 2 * LEAST_SAMPLE {
             let cost = foreseen(x, run, |x| detector.signs(x, run))?;
-            if run.remaining().is_none_or(|left| cost < left.mul_f64(0.8)) {
+            if run.remaining().is_none_or(|left| cost < left.mul_f64(0.7)) {
                 break;
             }
             detector.examples.truncate(detector.sample() / 2 * detector.space.dimensions());
+            detector.forest.keep((2 * detector.forest.trees() / 3).max(LEAST_TREES));
             detector.tails.take();
         }
         let mut signs = detector.signs(x, run)?;
@@ -192,7 +194,7 @@ impl Detector {
 
     /// A list for each point. Its first may be the point itself, and so never counts.
     fn neighbours(&self, points: Points, run: &Run) -> Result<(Vec<Neighbour>, usize)> {
-        let listed = NEIGHBOURS.min(self.sample() / 8).max(2) + 1;
+        let listed = NEIGHBOURS.min(self.sample() / 12).max(2) + 1;
         Ok((self.examples()?.neighbours(points, listed, run)?, listed))
     }
 

@@ -8,7 +8,7 @@ use gumption_numeric::neighbours::Neighbour;
 use rayon::prelude::*;
 
 use super::{Detector, Sign};
-use crate::{Points, points::squared};
+use crate::{Part, Points, points::squared};
 
 const MOST_REASONS: usize = 3;
 /// After the first, a reason must have this share of the first's.
@@ -31,15 +31,33 @@ impl Detector {
     /// For each row, the few things that most make it odd, the chief first.
     pub fn reasons(&self, x: &Matrix, run: &Run) -> Result<Vec<Vec<Reason>>> {
         let examples = self.examples()?;
+        let of_part = |(part, at)| self.usual(part, &at, examples.first(1001).rows());
+        let typical: Vec<f64> = self.space.parts().map(of_part).collect();
         self.space.each(x, run, |points| {
             let ((lists, listed), signs) =
                 (self.neighbours(points, run)?, self.signs_of(points, run)?);
             let rows = lists.par_chunks(listed).zip(signs).enumerate();
             rows.map(|(row, (list, signs))| {
-                run.check().map(|()| self.explain(points.row(row), &signs, examples, &list[1..]))
+                run.check()
+                    .map(|()| self.explain(points.row(row), &signs, examples, &list[1..], &typical))
             })
             .collect()
         })
+    }
+
+    /// The median number or the commonest label that some points have.
+    fn usual<'a>(
+        &self,
+        part: &Part,
+        at: &Range<usize>,
+        points: impl Iterator<Item = &'a [f64]>,
+    ) -> f64 {
+        let mut cells: Vec<f64> =
+            points.map(|own| self.space.cell(part, &own[at.clone()])).collect();
+        cells.sort_by(f64::total_cmp);
+        let commonest =
+            cells.chunk_by(|a, b| a.to_bits() == b.to_bits()).max_by_key(|run| run.len());
+        commonest.filter(|_| at.len() > 1).map_or(cells[cells.len() / 2], |run| run[0])
     }
 
     fn explain(
@@ -48,6 +66,7 @@ impl Detector {
         signs: &[f64],
         examples: Points,
         near: &[Neighbour],
+        typical: &[f64],
     ) -> Vec<Reason> {
         let near = || near.iter().map(|own| examples.row(own.index as usize));
         let parts: Vec<_> = self.space.parts().collect();
@@ -79,16 +98,7 @@ impl Detector {
             let differing =
                 near().filter(|other| squared(own, &other[coordinates.clone()]) > 0.1).count();
             let is_local = own[0].abs() < 2.5 && 3 * differing > 2 * near().len();
-            let others: Vec<&[f64]> =
-                if is_local { near().collect() } else { examples.first(501).rows().collect() };
-            let mut cells: Vec<f64> =
-                others.iter().map(|own| self.space.cell(part, &own[coordinates.clone()])).collect();
-            cells.sort_by(f64::total_cmp);
-            let commonest =
-                cells.chunk_by(|a, b| a.to_bits() == b.to_bits()).max_by_key(|run| run.len());
-            let usual = commonest
-                .filter(|_| coordinates.len() > 1)
-                .map_or(cells[cells.len() / 2], |run| run[0]);
+            let usual = if is_local { self.usual(part, coordinates, near()) } else { typical[at] };
             Reason {
                 features: part.features(),
                 share: shares[at] / shares.iter().sum::<f64>(),
