@@ -94,7 +94,7 @@ class MiniBatchKMeans(Centres):
         self.n_steps_ = self.n_iter_
         self.n_iter_ = -(-self.n_steps_ * min(size, len(x)) // len(x))
         weights = np.ones(len(x)) if sample_weight is None else np.asarray(sample_weight)
-        self._seen: Floats = np.bincount(self.labels_, weights, self.n_clusters)
+        self._seen: Floats = np.bincount(self.labels_, weights, self.n_clusters).astype(np.float64)
         return self._finish(X, x)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

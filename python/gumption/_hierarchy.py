@@ -54,7 +54,7 @@ class AgglomerativeClustering(Clusterer):
         else:
             raise ValueError("precomputed distances must be square, and the linkage not Ward's")
         self.children_, self.distances_ = tree[:, :2].astype(np.intp), tree[:, 2].copy()
-        self.n_clusters_ = self.n_clusters or int(np.sum(self.distances_ >= threshold)) + 1
+        self.n_clusters_ = self.n_clusters or int(np.sum(self.distances_ >= (threshold or 0))) + 1
         self.labels_ = _native.cut_tree(tree.ravel(), self.n_clusters_).astype(np.intp)
         self.n_leaves_ = len(x)
         return self._remember(X, x)

@@ -33,7 +33,8 @@ class Detector(Unlabelled):
 
     def decision_function(self, X: Any) -> Floats:
         """`score_samples` less `offset_`, which is below zero for an anomaly."""
-        return self.score_samples(X) - float(self.offset_)  # type: ignore[attr-defined]
+        offset: float = self.offset_  # type: ignore[attr-defined]
+        return self.score_samples(X) - offset
 
     def predict(self, X: Any) -> Integers:
         """-1 for an anomaly, and 1 for any other row."""

@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster, datasets, ensemble, mixture
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 import gumption
 from conftest import PENGUINS
@@ -22,6 +24,13 @@ from conftest import PENGUINS
 NAMES = "KMeans MiniBatchKMeans BisectingKMeans GaussianMixture AgglomerativeClustering DBSCAN"
 KINDS = [getattr(gumption, name) for name in [*NAMES.split(), "HDBSCAN", "IsolationForest"]]
 EQUIVALENCE = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread() -> Iterator[None]:
+    """On a busy machine, scikit-learn's threads spend their time waiting for each other."""
+    with threadpool_limits(1):
+        yield
 
 
 def blobs(rows: int, columns: int, spread: float = 1.5, seed: int = 0) -> Any:

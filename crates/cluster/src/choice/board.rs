@@ -112,7 +112,9 @@ impl ClusterOptions {
             .map_or((2..=self.max_clusters).contains(&clusters), |own| own == clusters);
         let mut quality = is_wanted.then(|| judge.quality(&judged.1))?;
         // A few stray rows must not pass for one of the clusters that were asked for.
-        let real = self::sizes(&judged.1).len() as f64 / clusters as f64;
+        let enough = self.clusters.map_or(1.0, |own| labels.len() as f64 / (8 * own) as f64);
+        let real = self::sizes(&judged.1).into_iter().map(|size| (size as f64 / enough).min(1.0));
+        let real = real.sum::<f64>() / clusters as f64;
         quality.score = quality.score.min(quality.score * real * real);
         let candidate =
             Candidate { method, setting: proposal.setting.clone(), clusters, noise, quality };
