@@ -152,7 +152,11 @@ impl Board {
                     candidate.method.examples(brief, &grouping.numbers, last)?
                 }
             };
-            let cost = foreseen(x, run, |x| grouping.assign(x, last))?;
+            let mut cost = foreseen(x, run, |x| grouping.assign(x, last))?;
+            while run.remaining().is_some_and(|left| cost > left.mul_f64(0.8)) && grouping.thin() {
+                cost = foreseen(x, run, |x| grouping.assign(x, last))?;
+                self.was_stopped = true;
+            }
             if quick.is_none_or(|quick| quick == at)
                 || run.remaining().is_none_or(|left| cost <= left)
             {

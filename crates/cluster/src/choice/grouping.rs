@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Mixture, NOISE, Points, Space, Splits, axes::Axes, nearest};
 
+const FEW_EXAMPLES: usize = 500;
+
 /// How a point gets a label.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -83,6 +85,17 @@ impl Grouping {
         })?;
         super::relabel(&mut labels, &self.numbers);
         Ok(labels)
+    }
+
+    /// Keeps half of any examples, to be quicker, unless they are few. Returns whether it did.
+    pub(super) fn thin(&mut self) -> bool {
+        let count = self.numbers.len();
+        let Assigner::Examples { cells, .. } = &mut self.assigner else { return false };
+        if count >= 2 * FEW_EXAMPLES {
+            cells.truncate(cells.len() / count * (count / 2));
+            self.numbers.truncate(count / 2);
+        }
+        self.numbers.len() < count
     }
 
     /// Checks one that came from a file, for rows of so many features.

@@ -13,8 +13,10 @@ use crate::{Distance, NOISE, Points, density::spanning_tree, hierarchy::all_pair
 /// The neighbours to which each point is linked.
 const LINKS: usize = 10;
 /// What a link costs if it crosses to another cluster, or if it starts from noise. One that stays gains 1.
-const CROSSING_COST: f64 = 2.0;
+const CROSSING_COST: f64 = 1.0;
 const NOISE_COST: f64 = 0.3;
+/// With less, many short arcs of a ring would beat the ring.
+const SEPARATION_WEIGHT: f64 = 1.5;
 /// The neighbours by which density is judged.
 const CORE: usize = 5;
 /// A score shrinks if less than this share of the points lies outside the largest cluster.
@@ -23,7 +25,7 @@ const FAIR_REST: f64 = 0.15;
 /// How good some clusters are. Noise has a silhouette and a separation of zero.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Quality {
-    /// What clusterings are ranked by: the three measures together, up to 3.
+    /// What clusterings are ranked by: a weighted sum of the three measures.
     pub score: f64,
     /// How much nearer rows are to their own cluster than to the next, from -1 to 1.
     pub silhouette: f64,
@@ -97,7 +99,8 @@ impl Judge {
         let kept = self.links.iter().map(value).sum::<f64>() / self.links.len() as f64;
         let cohesion = kept - shares.clone().map(|share| share * share).sum::<f64>();
         let rest = shares.clone().sum::<f64>() - shares.fold(0.0, f64::max);
-        let score = (silhouette + separation + cohesion) * (rest / FAIR_REST).min(1.0).sqrt();
+        let score = (silhouette + SEPARATION_WEIGHT * separation + cohesion)
+            * (rest / FAIR_REST).min(1.0).sqrt();
         Quality { score, silhouette, separation, cohesion }
     }
 }

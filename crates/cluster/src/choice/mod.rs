@@ -165,11 +165,8 @@ impl ClusterOptions {
             .map(|own| own.0);
         along(axes.clone().as_ref(), wide, |points| {
             let share = self.min_share.unwrap_or(0.2 / counts[counts.len() - 1].max(20) as f64);
-            let least = ((share * points.count() as f64).ceil() as usize).max(if rows.len() < 30 {
-                1
-            } else {
-                3
-            });
+            let fewest = if rows.len() < 30 { 1 } else { 3 };
+            let least = ((share * points.count() as f64).ceil() as usize).max(fewest);
             let brief = &Brief { points, counts: &counts, least };
             let shown = points.first(JUDGED);
             let map = Map::of(shown, rows[..shown.count()].into(), run)?;

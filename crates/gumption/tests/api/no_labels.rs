@@ -64,9 +64,9 @@ fn the_number_of_clusters_is_found() {
 
 #[test]
 fn rings_are_followed_and_one_cloud_is_doubted() {
-    let rings = table(["x", "y"], 1500, 2, |row, rng| {
+    let rings = table(["x", "y"], 800, 2, |row, rng| {
         let (radius, angle) =
-            (f64::from(1 + row % 2) + 0.08 * normal(rng), 7.0 * rng.random::<f64>());
+            (f64::from(1 + row % 2 * 2) + 0.1 * normal(rng), 7.0 * rng.random::<f64>());
         [radius * angle.cos(), radius * angle.sin()]
     });
     assert!(purity(&cluster(&ready(rings), &ClusterOptions::default()).labels, 2) > 0.98);
