@@ -110,9 +110,7 @@ def cluster_row(name: str, frame: pd.DataFrame, y: Any, threads: int) -> list[st
 
 
 def main(folder: Path, threads: int) -> None:
-    print(
-        f"Mean AUC of {SEEDS} seeds. IsolationForest is shown by its encoding of labels.\n"
-    )
+    print(f"Mean AUC of {SEEDS} seeds. IsolationForest is shown by its encoding of labels.\n")
     print_table(
         ["Table", "gumption", "One-hot", "Ordinal", "Labels dropped"],
         (anomaly_row(*case) for case in anomalous(folder)),
