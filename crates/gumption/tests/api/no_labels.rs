@@ -193,8 +193,11 @@ fn threads_change_nothing() {
 #[test]
 fn a_cancelled_search_keeps_the_best_so_far() {
     let cancel = Cancel::default();
-    let stop =
-        |method| (method == ClusterMethod::Divisive).then(|| cancel.cancel()).unwrap_or_default();
+    let stop = |method| {
+        if method == ClusterMethod::Divisive {
+            cancel.cancel()
+        }
+    };
     let run = Run::default().cancelled_by(cancel.clone());
     let report =
         ready(blobs(3, 300, 1)).cluster(&ClusterOptions::default(), &stop, &run).unwrap().report;
