@@ -1,6 +1,6 @@
 """Text against scikit-learn's TF-IDF and linear SVM, and the spam filter's and the chat's figures.
 
-The rival is tuned as its expert would: each set of features is made once, and `C` is searched on it.
+The rival is tuned as an expert would: each set of features is made once, then `C` is searched.
 """
 
 import email

@@ -18,9 +18,10 @@ import gumption
 from conftest import PENGUINS
 
 PARTS = [
-    *["the", "The", "cat", "cats", "sat", "and", "a", "I", "x_y", "42", "3.5", "it's", "café", "CAFÉ", "naïve", "Straße", "İstanbul", "ΟΔΟΣ", "ǆ"],
-    *["中奖", "今天天气", "मानक", "ﬁne", "½", "²", "é", "ｗｉｄｅ", "🙂", "!!", ",", "-", "<b>"],
-    *["  ", "\n", "\t", "\u00a0", "\x1c", "\u200b"],
+    *("the", "The", "cat", "cats", "sat", "and", "a", "I", "x_y", "42", "3.5", "it's", "<b>", "!!"),
+    *("café", "CAFÉ", "naïve", "Straße", "İstanbul", "ΟΔΟΣ", "ǆ", "ﬁne", "½", "²", "e\u0301"),
+    *("中奖", "今天天气", "मानक", "\uff57\uff49", "🙂", ",", "-"),
+    *("  ", "\n", "\t", "\u00a0", "\x1c", "\u200b"),
 ]
 
 

@@ -87,7 +87,7 @@ impl RowExplanation {
         let Some(found) = &self.counterfactual else {
             return match &self.goal {
                 _ if self.without.is_some() => wordless.collect(),
-                None if !self.words.is_empty() => "No few words or cells were found whose loss or change gives another answer.".into(),
+                None if !self.words.is_empty() => "No small change to its words or cells was found that gives another answer.".into(),
                 Some(goal) if *goal == self.prediction => format!("The answer is {} already.", shown(goal)),
                 Some(goal) => format!("No change of a few columns to usual values was found that reaches {}.", shown(goal)),
                 None => "No change of a few columns to usual values was found that gives another answer.".into(),

@@ -66,7 +66,9 @@ impl Planner {
             // There must be an answer early, even if from a sample.
             _ if is_first => self.sampled(&recipe, aids, allowance.min(self.shape.seconds)),
             // On a table too long for the budget, a larger sample than any yet is still progress.
-            [_, earlier @ ..] if recipe.is_incremental() => {
+            [_, earlier @ ..]
+                if recipe.is_incremental() || matches!(recipe, Recipe::TextSvm(_)) =>
+            {
                 let shares = earlier.iter().filter(|c| is_alive(c)).map(|c| c.ran.row_share);
                 let least_rows = 0.9 * shares.fold(0.0, f64::max) * self.shape.rows as f64;
                 let shape = self.sampled(&recipe, aids, 1.5 * allowance);

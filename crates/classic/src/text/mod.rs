@@ -4,6 +4,7 @@
 //! `ratio` and `presence` it is the NBSVM of Wang and Manning (2012), "Baselines and bigrams".
 //! A sweep costs O(cells) for every eight classes; see [`crate::svm::lanes`].
 
+mod anchor;
 mod model;
 mod weights;
 
@@ -126,10 +127,15 @@ impl Learner for TextSvm {
     fn cost(&self, shape: &Shape) -> Cost {
         let blocks = shape.task.scores().div_ceil(8) as f64;
         let cells = shape.rows as f64 * (shape.terms_a_row + 5.0 * shape.ordinary() as f64 + 10.0);
+        // Cells that outgrow the cache cost about twice as much.
+        let slowness = 1.0 + (cells / 5e6).min(1.0);
         let seconds =
             cells * (2e-8 + 1.5e-8 * blocks) + shape.terms as f64 * (3e-8 + 2e-8 * blocks);
         let weights = (shape.terms * shape.task.scores()) as f64;
-        Cost { seconds: 2e-4 + seconds, bytes: 24.0 * cells + 20.0 * weights.min(8.0 * cells) }
+        Cost {
+            seconds: 2e-4 + slowness * seconds,
+            bytes: 24.0 * cells + 20.0 * weights.min(8.0 * cells),
+        }
     }
 
     fn fit(&self, fold: &Fold, run: &Run) -> Result<Fit<TextModel>> {

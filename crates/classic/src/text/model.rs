@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     TextSvm,
+    anchor::Anchor,
     weights::{Entry, Weights},
 };
 use crate::{
@@ -22,7 +23,9 @@ use crate::{
 
 /// In units of the margin. A smaller one changes no answer.
 const TOLERANCE: f32 = 0.05;
-const MOST_SWEEPS: usize = 200;
+/// Among very many rows the last few to settle matter little, so there are only about so many visits.
+const MOST_VISITS: usize = 2_000_000;
+const SWEEPS: [usize; 2] = [12, 200];
 /// Among many classes, a coefficient of less than this is not worth its room.
 const LEAST_COEFFICIENT: f32 = 0.01;
 /// A wild cell counts as no more than this, so that single precision holds every score.
@@ -44,6 +47,8 @@ pub struct TextModel {
     /// The factor on each cell when it next learns.
     #[serde(with = "packed")]
     pub(super) freedom: Vec<f32>,
+    /// One for each of two classes, or else one for all the rows.
+    anchors: Vec<Anchor>,
     calibration: Calibration,
 }
 
@@ -78,6 +83,7 @@ impl TextModel {
             },
             weights: Weights::zeros(width, task.scores()),
             freedom: vec![1.0; width],
+            anchors: vec![Anchor::default(); if task == Task::Classes(2) { 2 } else { 1 }],
             calibration: Calibration::MARGIN,
         }
     }
@@ -135,14 +141,29 @@ impl TextModel {
     ) -> Result<()> {
         let (scores, [centre, unit]) = (self.task.scores(), self.scale);
         y.iter_mut().for_each(|y| *y = ((*y - centre) / unit).clamp(-LARGEST_CELL, LARGEST_CELL));
+        let (mut x, mut offsets, rows) = (cells.scaled(factors), self.raw_scores(cells), y.len());
+        let mut costs = Vec::from_iter(weights.iter().map(|weight| (self.c * weight) as f32));
+        // An anchor is a row that lies just on its margin, or its target, and resists any move across.
+        for (at, anchor) in self.anchors.iter().enumerate().filter(|own| own.1.weight > 0.0) {
+            anchor.row().for_each(|(cell, mean)| x.put(cell, mean * factors[cell]));
+            x.end_row();
+            let (target, score) = match self.task {
+                Task::Regression => (0, 0.0),
+                Task::Classes(2) => (at, 2.0 * at as f32 - 1.0),
+                Task::Classes(none_of_them) => (none_of_them, -1.0),
+            };
+            y.push(target as f64);
+            offsets.extend(std::iter::repeat_n(score, scores));
+            costs.push((self.c * anchor.weight) as f32);
+        }
         let machines = Machines {
-            x: &cells.scaled(factors),
+            x: &x,
             y: &y,
             task: self.task,
-            costs: weights.iter().map(|weight| (self.c * weight) as f32).collect(),
-            offsets: &self.raw_scores(cells),
+            costs,
+            offsets: &offsets,
             tolerance: TOLERANCE,
-            most_sweeps: MOST_SWEEPS,
+            most_sweeps: (MOST_VISITS / y.len().max(1)).clamp(SWEEPS[0], SWEEPS[1]),
         };
         let least = if scores > 8 { LEAST_COEFFICIENT } else { 0.0 };
         let entries = machines.solve(run, |Block { first, lanes, coefficients, .. }| {
@@ -164,11 +185,19 @@ impl TextModel {
         let share =
             if self.task == Task::Regression { 1.0 } else { (2.0 / scores as f32).min(0.3) };
         let mut bends = vec![1.0; cells.width];
-        for (row, cost) in machines.x.rows().zip(&machines.costs) {
+        for (row, cost) in x.rows().zip(&machines.costs).take(rows) {
             row.iter()
                 .for_each(|&(at, cell)| bends[at as usize] += 2.0 * share * cost * cell * cell);
         }
         self.freedom.iter_mut().zip(bends).for_each(|(own, bend): (_, f32)| *own /= bend.sqrt());
+        let is_one = self.anchors.len() == 1;
+        for (at, anchor) in self.anchors.iter_mut().enumerate() {
+            let own = cells.rows().zip(weights.iter().copied()).zip(&y);
+            anchor.add(
+                cells.width,
+                own.filter(|own| is_one || *own.1 as usize == at).map(|own| own.0),
+            );
+        }
         Ok(())
     }
 }
@@ -194,6 +223,7 @@ impl Predictor for TextModel {
         self.encoder.validate(&ordinary)?;
         let width = self.encoder.width() + features.len() - self.ordinary + 1;
         let fits = self.freedom.len() == width && self.weights.fit(width, task.scores());
+        let fits = fits && self.anchors.iter().all(|own| own.fits(width));
         intact(fits, "its coefficients do not fit its terms")
     }
 }

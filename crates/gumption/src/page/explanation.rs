@@ -31,9 +31,11 @@ pub fn of_model(page: &mut Page, found: &Explanation) {
 
     let (about, rows) = found.words_table();
     let words = match found.words.len() {
-        0..=MOST_LINES => {
-            found.words.iter().map(|own| word_bars(&own.answer, &own.words, false)).collect()
-        }
+        0..=MOST_LINES => found
+            .words
+            .iter()
+            .map(|own| word_bars(&own.answer, &own.words, found.words.len() < 3))
+            .collect(),
         _ => vec![Block::Table(Table {
             header: super::strings(["answer", "words"]),
             rows,

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::{
     only, penguins, table,
-    text::{HAM, SPAM, accuracy, messages},
+    text::{HAM, SPAM, accuracy, labelled, messages, sentence},
     trials,
 };
 
@@ -107,6 +107,19 @@ fn new_words_are_learned_and_old_ones_kept() {
         assert!(accuracy(&updated.model, &messages(100, 3, new)) > 0.95, "{learner}");
         assert!(accuracy(&updated.model, &messages(100, 4, [&HAM, &SPAM])) > 0.95, "{learner}");
     }
+}
+
+#[test]
+fn teaching_only_spam_does_not_condemn_good_mail() {
+    let options = only(&["text_svm"], updatable("label", 1));
+    let mut model = learn(messages(100, 1, [&HAM, &SPAM]), &options).unwrap().model;
+    let (rng, test) = (&mut generator(2), messages(200, 3, [&HAM, &SPAM]));
+    for _ in 0..300 {
+        let word = String::from_iter((0..7).map(|_| rng.random_range('a'..='z')));
+        let spam = labelled(vec![sentence(&[&word], rng)], ["spam"]);
+        model.update(&spam, None, &Run::default()).unwrap();
+    }
+    assert!(accuracy(&model, &test) > 0.98);
 }
 
 #[test]
