@@ -33,6 +33,7 @@ class Detector(Unlabelled):
 
     def decision_function(self, X: Any) -> Floats:
         """`score_samples` less `offset_`, which is below zero for an anomaly."""
+        self._require_fit()
         offset: float = self.offset_  # type: ignore[attr-defined]
         return self.score_samples(X) - offset
 
