@@ -10,10 +10,13 @@ from gumption.nn._network import Lesson
 
 __all__ = [
     "VERSION",
+    "Chat",
     "Cloud",
+    "Counts",
     "Evidence",
     "Forest",
     "Frame",
+    "Lock",
     "MediaModel",
     "Model",
     "NetModel",
@@ -23,6 +26,7 @@ __all__ = [
     "Search",
     "UnlabelledModel",
     "VersionSpace",
+    "Vocabulary",
     "Workload",
     "agree_on_encoder",
     "agree_on_schema",
@@ -44,6 +48,7 @@ __all__ = [
     "readout",
     "serve",
     "trees",
+    "updated",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]

@@ -24,7 +24,7 @@ type Each<'a> = &'a mut dyn FnMut(&Predictions, &[Strings]) -> Result<()>;
 
 pub fn run(args: &Predict, cancel: &Cancel) -> Result<()> {
     let (run, data) = (args.common.start(cancel), &args.data);
-    Threads::new(args.common.threads)?.install(|| match AnyModel::load(&args.model)? {
+    Threads::joined(args.common.threads)?.install(|| match AnyModel::load(&args.model)? {
         AnyModel::Table(model) => {
             let reach = args.coverage.map(|coverage| model.reach(coverage)).transpose()?;
             // Nothing else would tell a folder's answers apart.

@@ -19,6 +19,10 @@ const MOST_THREADS: usize = 1024;
 #[derive(Debug, Clone)]
 pub struct Threads(Arc<ThreadPool>);
 
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
+
 impl Threads {
     /// A pool of `count` threads, or one for each core that this process may use.
     ///
@@ -30,7 +34,6 @@ impl Threads {
         if let Some((.., pool)) = pools.iter().find(|pool| (pool.0, pool.1) == (process, count)) {
             return Ok(pool.clone());
         }
-        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         let pool = Self::unshared(count.unwrap_or_else(cores))?;
         pools.push((process, count, pool.clone()));
         Ok(pool)
@@ -42,6 +45,18 @@ impl Threads {
         let pool = ThreadPoolBuilder::new().num_threads(size).build();
         let pool = pool.map_err(|e| Error::Unsupported(format!("cannot start threads: {e}")))?;
         Ok(Self(Arc::new(pool)))
+    }
+
+    /// As [`Threads::new`], with the calling thread as one of them for the rest of its life.
+    ///
+    /// Handing work to another thread and back costs a millisecond, which a brief command notices.
+    pub fn joined(count: Option<usize>) -> Result<Self> {
+        let size = count.unwrap_or_else(cores);
+        let pool = || ThreadPoolBuilder::new().num_threads(size).use_current_thread().build().ok();
+        match (1..=MOST_THREADS).contains(&size).then(pool).flatten() {
+            Some(pool) => Ok(Self(Arc::new(pool))),
+            None => Self::new(count),
+        }
     }
 
     /// The number of threads.

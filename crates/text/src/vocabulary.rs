@@ -13,12 +13,7 @@ use crate::{Analyzer, Counts, Document, Scratch, counts::shares};
 /// Among a million terms, two share a key about once in forty million vocabularies.
 #[inline]
 pub fn key(term: &str) -> u64 {
-    key_of(term.as_bytes())
-}
-
-#[inline]
-fn key_of(bytes: &[u8]) -> u64 {
-    twox_hash::XxHash3_64::oneshot(bytes)
+    twox_hash::XxHash3_64::oneshot(term.as_bytes())
 }
 
 /// Terms in one buffer.
@@ -27,6 +22,8 @@ pub struct Vocabulary {
     text: String,
     ends: Vec<u32>,
     places: OnceLock<HashMap<u64, u32>>,
+    /// As [`Vocabulary::tags`] gives them, if it came from a file.
+    tags: Vec<u16>,
     was_asked: OnceLock<()>,
 }
 
@@ -45,15 +42,20 @@ impl<S: AsRef<str>> FromIterator<S> for Vocabulary {
 }
 
 impl Vocabulary {
-    /// The reverse of [`Vocabulary::parts`], unless they do not fit each other.
-    pub fn from_parts(text: String, ends: Vec<u32>) -> Option<Self> {
+    /// The reverse of [`Vocabulary::parts`] and [`Vocabulary::tags`], unless they do not fit each other.
+    pub fn from_parts(text: String, ends: Vec<u32>, tags: Vec<u16>) -> Option<Self> {
         let fit = ends.is_sorted() && ends.iter().all(|&end| text.is_char_boundary(end as usize));
-        fit.then_some(Self { text, ends, ..Self::default() })
+        (fit && tags.len() == ends.len()).then_some(Self { text, ends, tags, ..Self::default() })
     }
 
     /// The terms one after another, and where each ends.
     pub fn parts(&self) -> (&str, &[u32]) {
         (&self.text, &self.ends)
+    }
+
+    /// The low bits of each term's key, with which [`Vocabulary::look_up`] passes over most terms.
+    pub fn tags(&self) -> Vec<u16> {
+        self.terms().map(|term| key(term) as u16).collect()
     }
 
     pub(crate) fn push(&mut self, term: &str) {
@@ -91,20 +93,19 @@ impl Vocabulary {
 
     /// Gives `each` every one of some keys, with its term's place if it has one.
     ///
-    /// A mail filter asks once and ends, and one pass over the terms costs a fraction of an index.
+    /// A mail filter asks once and ends, and one pass over the tags costs a fraction of an index.
     #[inline]
     pub fn look_up(&self, keys: &[u64], mut each: impl FnMut(u64, Option<u32>)) {
-        if self.was_asked.set(()).is_err() {
+        if self.tags.is_empty() || self.was_asked.set(()).is_err() {
             let find = self.finder();
             return keys.iter().for_each(|&key| each(key, find(key)));
         }
         let mut places: HashMap<u64, Option<u32>> = keys.iter().map(|&key| (key, None)).collect();
-        let mut start = 0;
-        for (place, &end) in (0..).zip(&self.ends) {
-            if let Some(own) = places.get_mut(&key_of(&self.text.as_bytes()[start..end as usize])) {
-                *own = Some(place);
-            }
-            start = end as usize;
+        let mut is_wanted = vec![false; 1 << u16::BITS];
+        keys.iter().for_each(|&key| is_wanted[usize::from(key as u16)] = true);
+        for (place, _) in self.tags.iter().enumerate().filter(|own| is_wanted[usize::from(*own.1)])
+        {
+            places.entry(key(self.term(place))).and_modify(|own| *own = Some(place as u32));
         }
         keys.iter().for_each(|key| each(*key, places[key]));
     }

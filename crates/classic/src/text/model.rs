@@ -92,7 +92,9 @@ impl TextModel {
         let (first, start) = (first_columns(x, self.ordinary), self.encoder.width());
         let mut cells = Cells::new(self.freedom.len());
         cells.cells.reserve(x.values().len() + x.rows());
-        let tame = |cell: f64| cell.max(-LARGEST_CELL).min(LARGEST_CELL) as f32;
+        let tame = |cell: f64| {
+            if cell.is_nan() { 0.0 } else { cell.clamp(-LARGEST_CELL, LARGEST_CELL) as f32 }
+        };
         for (design, row) in self.encoder.transform(&first).iter().zip(x.iter()) {
             design.for_each(|at, cell| cells.put(at, tame(cell)));
             row.for_each(|feature, cell| {

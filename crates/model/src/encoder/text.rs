@@ -292,7 +292,7 @@ pub(super) fn append(
     Matrix::sparse(width, starts, features, values)
 }
 
-/// A vocabulary in a model file: its terms as one string, and where each ends.
+/// A vocabulary in a model file: its terms as one string, where each ends, and their tags.
 mod stored {
     use gumption_text::Vocabulary;
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
@@ -304,14 +304,18 @@ mod stored {
         text: String,
         #[serde(with = "packed")]
         ends: Vec<u32>,
+        #[serde(with = "packed")]
+        tags: Vec<u16>,
     }
 
     pub fn serialize<S: Serializer>(own: &Vocabulary, serializer: S) -> Result<S::Ok, S::Error> {
-        Stored { text: own.parts().0.into(), ends: own.parts().1.into() }.serialize(serializer)
+        Stored { text: own.parts().0.into(), ends: own.parts().1.into(), tags: own.tags() }
+            .serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Vocabulary, D::Error> {
-        let Stored { text, ends } = Stored::deserialize(source)?;
-        Vocabulary::from_parts(text, ends).ok_or(D::Error::custom("a vocabulary makes no sense"))
+        let Stored { text, ends, tags } = Stored::deserialize(source)?;
+        Vocabulary::from_parts(text, ends, tags)
+            .ok_or(D::Error::custom("a vocabulary makes no sense"))
     }
 }
