@@ -154,9 +154,11 @@ impl Clusters {
     }
 
     fn profile(&self) -> Option<Block> {
+        // The figures of more clusters would run into each other, so they get only colours.
+        let has_room = self.report.clusters.len() <= 6;
         let short = |value: f64| figure(value).parse().map_or(String::new(), number);
         let cell = |&[median, score]: &[f64; 2]| {
-            (score, if median.is_nan() { String::new() } else { short(median) })
+            (score, if median.is_nan() || !has_room { String::new() } else { short(median) })
         };
         (!self.profile.is_empty()).then(|| {
             Block::Grid(Grid {
