@@ -13,9 +13,10 @@ use serde_json::json;
 
 use crate::{
     args::{Common, Reading},
+    saving::model_output,
     show::{self, counted},
     sink::{Sink, say},
-    update::{check_place, replace},
+    update::replace,
 };
 
 /// Enough of a file to tell a model from a table.
@@ -80,7 +81,7 @@ fn talk(args: &Chat, run: &Run) -> Result<()> {
     let inputs = Vec::from_iter(
         args.test.iter().chain((!is_saved).then_some(&args.source)).map(|own| &**own),
     );
-    out.iter().try_for_each(|path| check_place(path, &inputs))?;
+    out.iter().try_for_each(|path| model_output(path, &inputs).map(drop))?;
     let home = out.or(is_saved.then_some(&args.source));
     if args.teach.is_some() && home.is_none() {
         return Err(Error::Usage("a correction needs a model to stay in; add --out".into()));

@@ -55,10 +55,7 @@ impl<'a> Saving<'a> {
 
     fn model(&self) -> Result<Output> {
         match self.out {
-            Some(path) if path == "-" => {
-                Err(Error::Usage("a model needs a file; give --out a name".into()))
-            }
-            Some(path) => Output::create(path, &self.inputs),
+            Some(path) => model_output(path, &self.inputs),
             None => Output::beside(&self.default_name),
         }
     }
@@ -88,6 +85,14 @@ impl<'a> Saving<'a> {
             seconds: start.elapsed().as_secs_f64(),
         })
     }
+}
+
+/// Begins the file that `--out` names for a model.
+pub fn model_output(path: &Path, inputs: &[&Path]) -> Result<Output> {
+    if path == "-" {
+        return Err(Error::Usage("a model needs a file; give --out a name".into()));
+    }
+    Output::create(path, inputs)
 }
 
 /// `sales.gum` for `data/sales.csv.gz`.

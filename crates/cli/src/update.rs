@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use gumption::{Cancel, Error, Lock, Metric, Model, Result, Threads, Updated};
+use gumption::{Cancel, Lock, Metric, Model, Result, Threads, Updated};
 use gumption_core::words::percent;
 use serde_json::json;
 
 use crate::{
     args::{Common, Reading},
     evaluate::remark,
+    saving::model_output,
     show::{self, counted, figure},
     sink::{Sink, say},
 };
@@ -42,18 +43,10 @@ pub fn replace(path: &Path, bytes: &[u8], inputs: &[&Path]) -> Result<String> {
     sink.finish().map(|()| format!("Saved {} ({}).", path.display(), show::size(bytes.len())))
 }
 
-/// Fails now, and not after the work, if a model cannot go to this path.
-pub fn check_place(path: &Path, inputs: &[&Path]) -> Result<()> {
-    if path == "-" {
-        return Err(Error::Usage("a model needs a file; give --out a name".into()));
-    }
-    Sink::open(Some(path), inputs).map(drop)
-}
-
 pub fn run(args: &Update, cancel: &Cancel) -> Result<()> {
     let (run, path) = (args.common.start(cancel), args.common.out.as_ref().unwrap_or(&args.model));
     let _turn = Lock::wait(&args.model, &run)?;
-    check_place(path, &[&args.data])?;
+    drop(model_output(path, &[&args.data])?);
     let (mut model, reading) = (Model::load(&args.model)?, args.reading.options(&[]));
     let (mut result, lines) = Threads::new(args.common.threads)?.install(|| -> Result<_> {
         if args.calibrate {

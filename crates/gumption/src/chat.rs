@@ -1,6 +1,6 @@
 //! Answers from pairs of a question and its reply: each reply is a class of a text machine.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, path::Path, sync::OnceLock};
 
 use gumption_automl::{Fitted, Recipe};
 use gumption_core::{Error, Result, Run, ensure, random::SliceRandom};
@@ -151,6 +151,9 @@ pub struct Chat {
     /// The margin below which it does not know, as held-out questions showed it.
     least_margin: f64,
     slope: f64,
+    /// The replies of each question, by its [`essence`].
+    #[serde(skip)]
+    known: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 /// What two spellings of one question share.
@@ -256,7 +259,7 @@ impl Chat {
         };
         let (machine, trial) = rayon::join(|| Machine::fit(&replies, &examples, &[], run), trial);
         let (machine, [least_margin, slope]) = (machine?.0, trial?);
-        Ok(Self { replies, examples, machine, least_margin, slope })
+        Ok(Self { replies, examples, machine, least_margin, slope, known: OnceLock::new() })
     }
 
     /// Its different replies.
@@ -271,12 +274,15 @@ impl Chat {
 
     /// The answer to each message, with up to `top` replies ranked.
     pub fn ask(&self, messages: &[&str], top: usize, run: &Run) -> Result<Vec<Answer<'_>>> {
-        let (mut margins, mut known) =
-            (self.machine.margins(&[&[""], messages].concat(), run)?, HashMap::new());
+        let mut margins = self.machine.margins(&[&[""], messages].concat(), run)?;
         let least = self.least_margin.max(highest(&margins.remove(0)) + LEAST_LIFT);
-        for Example { question, reply, .. } in &self.examples {
-            known.entry(essence(question)).or_insert_with(Vec::new).push(*reply);
-        }
+        let known = self.known.get_or_init(|| {
+            let mut known = HashMap::<_, Vec<_>>::new();
+            for Example { question, reply, .. } in &self.examples {
+                known.entry(essence(question)).or_default().push(*reply);
+            }
+            known
+        });
         let answer = |(mut margins, message): (Vec<f64>, &&str)| {
             // A question that it was taught gets what it was taught.
             let lift = highest(&margins).max(least) + 1.0 / self.slope;
@@ -318,7 +324,7 @@ impl Chat {
         let (replies, examples) =
             numbered(kept.chain([(question.trim(), reply, CORRECTION_WEIGHT)]));
         self.machine = Machine::fit(&replies, &examples, &[], run)?.0;
-        (self.replies, self.examples) = (replies, examples);
+        (self.replies, self.examples, self.known) = (replies, examples, OnceLock::new());
         Ok(())
     }
 

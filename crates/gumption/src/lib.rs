@@ -71,7 +71,7 @@ pub use gumption_explain::{
 pub use gumption_export::ExportFormat;
 pub use gumption_media::{
     Collection, Content, Layout, MediaOptions, PictureLayout, Pictures, RecordingLayout,
-    Recordings, holds_text, is_media, png, read_collection,
+    Recordings, is_media, png, read_collection,
 };
 pub use gumption_model::{
     Encoder, Matrix, Readability, Surprises, Target, Task, TaskKind, metrics::Metric,
