@@ -17,7 +17,7 @@ from gumption._density import DBSCAN, HDBSCAN
 from gumption._hierarchy import AgglomerativeClustering, linkage
 from gumption._isolation import IsolationForest
 from gumption._linear import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
-from gumption._loading import load, serve, updating
+from gumption._loading import load, read_texts, serve, updating
 from gumption._mixture import GaussianMixture
 from gumption._native import VERSION as __version__
 from gumption._native import Page
@@ -126,6 +126,7 @@ __all__ = [
     "linkage",
     "load",
     "nn",
+    "read_texts",
     "serve",
     "updating",
 ]

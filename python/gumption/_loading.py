@@ -1,4 +1,4 @@
-"""From a model file to an estimator, or to a service."""
+"""From a model file to an estimator or a service, and from mail to columns."""
 
 import json
 import os
@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 import gumption
-from gumption import _native, _no_labels
-from gumption._estimator import Estimator
+from gumption import _data, _native, _no_labels
+from gumption._estimator import Estimator, threads_of
 from gumption._labels import read_classes
 from gumption.nn import _generative, _media
 
@@ -62,6 +62,19 @@ def updating(path: str | os.PathLike[str]) -> Iterator[Any]:
         model = load(path)
         yield model
         model.save(path)
+
+
+def read_texts(
+    path: str | os.PathLike[str], n_jobs: int | None = None
+) -> dict[str, list[str | None]]:
+    """The columns that the command makes of mail, or of a folder of texts or mail, for a frame.
+
+    An empty cell, such as the `class` of a document in no class's folder, is None.
+    """
+    os.stat(path)
+    columns, notes = _native.read_texts(path, threads_of(n_jobs))
+    _data.warn(notes)
+    return {name: [cell or None for cell in cells] for name, cells in columns}
 
 
 def serve(

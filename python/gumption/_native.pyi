@@ -45,6 +45,7 @@ __all__ = [
     "part_encoder",
     "part_schema",
     "reach",
+    "read_texts",
     "readout",
     "serve",
     "trees",
@@ -260,6 +261,9 @@ def command(words: list[str]) -> int: ...
 def updated(
     model: Model, x: _Input, labels: Labels, threads: int | None
 ) -> tuple[Model, tuple[str, str, Page], list[str]]: ...
+def read_texts(
+    path: _Path, threads: int | None
+) -> tuple[list[tuple[str, list[str]]], list[str]]: ...
 def fit_single(
     x: _Input, labels: Labels, options: str, tick: Callable[[], None] | None
 ) -> tuple[Model, list[str]]: ...

@@ -161,3 +161,32 @@ def test_a_chat_answers_learns_and_opens_in_the_command(tmp_path, command):
     assert command("chat", "faq.gum", "a voucher") == "See Gifts.\n"
     for twin in (gumption.load(tmp_path / "faq.gum"), pickle.loads(pickle.dumps(chat))):
         assert twin.ask("a voucher", top=2) == chat.ask("a voucher", top=2)
+
+
+@pytest.mark.filterwarnings("ignore::gumption.DataWarning")
+def test_mail_is_read_as_the_command_reads_it(tmp_path, command):
+    for row in range(40):
+        folder = tmp_path / "mail" / ["ham", "spam"][row % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        head = f"From: desk{row % 3}@example.org\nSubject: note {row % 5}\nContent-Type: text/html"
+        word = ["agenda", "prize"][row % 2]
+        (folder / f"{row:02}.eml").write_text(f"{head}\n\n<p>the caf&eacute; {word}</p>")
+    mail = pd.DataFrame(gumption.read_texts(tmp_path / "mail"))
+    assert mail.iloc[0].tolist() == [
+        "ham/00.eml",
+        "note 0",
+        "desk0@example.org",
+        "the café agenda",
+        "ham",
+    ]
+    fields = dict.fromkeys(["subject", "sender", "body"], "text")
+    model = gumption.AutoClassifier(trials=1, kinds=fields).fit(mail[list(fields)], mail["class"])
+    message = pd.DataFrame(gumption.read_texts(tmp_path / "mail" / "spam" / "01.eml"))
+    assert model.predict(message).tolist() == ["spam"]
+
+    command("learn", "mail", "--trials", 1)
+    answers = command("predict", "mail.gum", "mail", "--json")["predictions"]
+    found = gumption.load(tmp_path / "mail.gum").predict_proba(mail)[:, 1]
+    assert found == pytest.approx([own["p_spam"] for own in answers])
+    with pytest.raises(ValueError, match="neither mail nor"):
+        gumption.read_texts(PENGUINS)

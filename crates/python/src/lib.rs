@@ -49,7 +49,7 @@ mod _native {
         points::{Cloud, Forest, cut_tree, linkage, mixture_sample},
         search::Search,
         ship::{calibrated, export, reach, serve},
-        text::{Counts, Vocabulary},
+        text::{Counts, Vocabulary, read_texts},
         update::{Lock, updated},
     };
 

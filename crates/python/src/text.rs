@@ -1,13 +1,14 @@
-//! What the vectorizers stand on: a vocabulary, and the counts of its terms.
+//! Reading texts and mail, and what the vectorizers stand on: a vocabulary and its counts.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, path::PathBuf};
 
-use gumption::{Result, Run};
+use gumption::{Error, Loaded, ReadOptions, Result, Run, Schema};
+use gumption_read::documents::are_of_a_folder;
 use gumption_text::{Analyzer, Document, Limits, Weighting};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::{prelude::*, types::PyString};
 
-use crate::work::{here_if, parse, pooled};
+use crate::work::{here_if, interruptible, parse, pooled};
 
 /// Less text than this takes less time than waking the pool.
 const FEW_BYTES: usize = 1 << 14;
@@ -132,4 +133,25 @@ impl Counts {
             PyArray1::from_vec(py, counts.starts),
         ))
     }
+}
+
+/// Each column's name and cells, and notes on the reading.
+type Texts = (Vec<(String, Vec<String>)>, Vec<String>);
+
+#[pyfunction]
+pub fn read_texts(py: Python, path: PathBuf, threads: Option<usize>) -> PyResult<Texts> {
+    interruptible(py, threads, None, |run| {
+        let Loaded { table, notes } = gumption::read_table(&path, &ReadOptions::default(), run)?;
+        if !are_of_a_folder(&Schema::of(&table)) {
+            return Err(Error::Input(format!(
+                "{} is neither mail nor a folder of texts",
+                path.display()
+            )));
+        }
+        let columns = table
+            .columns()
+            .iter()
+            .map(|own| (own.name.clone(), own.written(|number| number.to_string())));
+        Ok((columns.collect(), notes.iter().map(ToString::to_string).collect()))
+    })
 }
