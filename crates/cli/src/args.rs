@@ -100,6 +100,14 @@ pub enum Command {
     /// Run, explain and learn rules: Prolog, Datalog and more
     #[command(subcommand)]
     Logic(Box<crate::logic::Logic>),
+    /// Solve a schedule, a FlatZinc model, a CNF formula or a colouring, or prove that nothing can
+    #[command(
+        after_help = "Examples:\n  gumption solve tasks.csv --report plan.html\n  gumption solve queens.fzn --time 30s"
+    )]
+    Solve(Box<crate::solve::Solve>),
+    /// Find, count or list the places where a pattern occurs in a graph
+    #[command(after_help = "Example:\n  gumption match triangle.csv friends.csv --count")]
+    Match(Box<crate::matching::Match>),
     /// List the learners, their families and their default settings
     Learners(Learners),
 }

@@ -12,6 +12,7 @@ mod highlight;
 mod hmm;
 mod learn;
 mod logic;
+mod matching;
 mod monitor;
 mod net;
 mod no_labels;
@@ -22,6 +23,7 @@ mod ship;
 mod show;
 mod signal;
 mod sink;
+mod solve;
 mod update;
 
 use std::ffi::OsString;
@@ -71,6 +73,8 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Bayes(args) => bayes::run(args, &cancel),
         Command::Fuzzy(args) => fuzzy::run(args, &cancel),
         Command::Logic(args) => logic::run(args, &cancel),
+        Command::Solve(args) => solve::run(args, &cancel),
+        Command::Match(args) => matching::run(args, &cancel),
         Command::Concept(args) => concept::run(args, &cancel),
     };
     let (status, message) = match result {

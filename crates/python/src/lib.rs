@@ -8,12 +8,14 @@ mod bayes;
 mod chat;
 mod cluster;
 mod concept;
+mod constraint;
 mod explain;
 mod facts;
 mod fit;
 mod frame;
 mod fuzzy;
 mod generative;
+mod graph;
 mod hmm;
 mod input;
 mod logic;
@@ -23,9 +25,11 @@ mod monitor;
 mod network;
 mod no_labels;
 mod points;
+mod prove;
 mod search;
 mod ship;
 mod signal;
+mod solve;
 mod text;
 mod update;
 mod work;
@@ -45,11 +49,13 @@ mod _native {
         chat::Chat,
         cluster::{Workload, agree_on_encoder, agree_on_schema, bag, part_encoder, part_schema},
         concept::VersionSpace,
+        constraint::ConstraintModel,
         explain::{Evidence, Page, Sample, contributions, explain, explain_row, readout, trees},
         fit::fit_single,
         frame::Frame,
         fuzzy::FuzzyController,
         generative::{NetModel, load},
+        graph::Graph,
         hmm::{Hmm, read_tagged, symbol_codes},
         logic::{Datalog, Prolog, abduce, analogy, compile_rules, induce, nars, read_rules},
         media::MediaModel,
@@ -58,9 +64,11 @@ mod _native {
         network::Network,
         no_labels::UnlabelledModel,
         points::{Cloud, Forest, cut_tree, linkage, mixture_sample},
+        prove::prove,
         search::Search,
         ship::{calibrated, export, reach, serve},
         signal::{analyse, canny, read_picture, read_recording, sobel},
+        solve::solve,
         text::{Counts, Vocabulary, read_texts},
         update::{Lock, updated},
     };

@@ -5,11 +5,14 @@ mod files;
 mod labels;
 mod logic;
 mod mail;
+mod matching;
 mod networks;
 mod no_labels;
 mod output;
+mod prove;
 mod questions;
 mod sequences;
+mod solve;
 mod teaching;
 
 use std::{

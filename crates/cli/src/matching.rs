@@ -1,0 +1,6 @@
+#[derive(Debug, clap::Args)]
+pub struct Match {}
+
+pub fn run(_: &Match, _: &gumption::Cancel) -> gumption::Result<()> {
+    Ok(())
+}

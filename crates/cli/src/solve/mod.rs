@@ -1,0 +1,6 @@
+#[derive(Debug, clap::Args)]
+pub struct Solve {}
+
+pub fn run(_: &Solve, _: &gumption::Cancel) -> gumption::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Constraint models, their search, and FlatZinc.

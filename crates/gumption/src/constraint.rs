@@ -1,0 +1,1 @@
+//! Constraint models.

@@ -1,0 +1,1 @@
+//! Job shops, project plans and graph colouring.

@@ -1,0 +1,1 @@
+//! A prover for first-order logic with equality.

@@ -1,0 +1,2 @@
+#[pyo3::pyclass]
+pub struct ConstraintModel;

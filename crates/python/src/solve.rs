@@ -1,0 +1,2 @@
+#[pyo3::pyfunction]
+pub fn solve() {}

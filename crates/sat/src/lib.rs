@@ -1,0 +1,1 @@
+//! Propositional satisfiability, with checked answers.
