@@ -1,1 +1,25 @@
 //! Constraint models, their search, and FlatZinc.
+//!
+//! A [`Model`] is plain data. Solving translates it for Pumpkin, a lazy clause generation solver,
+//! and every solution is then checked against the model itself.
+
+mod check;
+mod domain;
+mod expr;
+pub mod flatzinc;
+mod globals;
+mod model;
+mod options;
+mod outcome;
+mod solve;
+
+pub use domain::{Domain, LIMIT};
+pub use expr::{Expr, Term, Var};
+pub use globals::{
+    Interval, all, all_different, any, circuit, cumulative, element, max, min, no_overlap, sum,
+    table, weighted_sum,
+};
+pub use model::{Branch, Constraint, Model, Objective, Phase, Pick, Variable};
+pub use options::{Options, Outside, Search};
+pub use outcome::{Conflict, Improvement, Outcome, Solution, Statistics, Status};
+pub use solve::{Order, Solutions};
