@@ -1,0 +1,135 @@
+//! What the readers make of good files and bad.
+
+use std::{fs, io::Read, path::Path};
+
+use gumption_core::{Result, Run};
+use gumption_subgraph::{Format, Graph, Options, Reading, Sheet};
+use gumption_table::{Column, Table, default_name};
+
+use crate::{ALL, Plain, count};
+
+fn parse(text: &str, format: Format) -> Result<Graph> {
+    Ok(Reading::default().text((text, format), "f", None, &Run::default())?.graph)
+}
+
+/// Rows are parted by semicolons, and cells by commas.
+fn table(text: &str) -> Table {
+    let rows = Vec::from_iter(text.split(';').map(|row| Vec::from_iter(row.split(','))));
+    let column = |at| Column::categories(default_name(at), rows.iter().map(|row| row[at]));
+    Table::new((0..rows[0].len()).map(column).collect()).unwrap()
+}
+
+fn tabled(edges: &str, vertices: Option<&str>) -> Result<Graph> {
+    let (edges, vertices) = (table(edges), vertices.map(table));
+    let sheet = |table| Sheet { table, name: "f" };
+    Ok(Reading::default()
+        .table(sheet(&edges), vertices.as_ref().map(sheet), &Run::default())?
+        .graph)
+}
+
+fn assert_same(one: &Graph, other: &Graph) {
+    let induced = Options { induced: true, ..ALL };
+    assert!(
+        count(one, other, induced) != "0" && count(other, one, induced) != "0",
+        "{one}, {other}"
+    );
+}
+
+fn graphml(direction: &str, body: &str) -> String {
+    format!(
+        "<?xml version='1.0'?>\n<graphml xmlns='http://graphml.graphdrawing.org/xmlns'>\n\
+         <key id='k' for='node' attr.name='Label'><default>a</default></key>\
+         <key id='label' for='edge'/><key id='w' for='all' attr.name='weight'/>\n\
+         <graph edgedefault='{direction}'>\n{body}\n</graph></graphml>"
+    )
+}
+
+#[test]
+fn every_format_gives_the_same_graph() {
+    let edges = vec![[0, 1, 3], [1, 2, 0]];
+    let expected = Plain { labels: vec![1, 2, 1], edges, is_directed: false }.build();
+    let xml = graphml(
+        "undirected",
+        "<edge source='x' target='y&amp;'><data key='label'>&#99;</data><data key='w'>2</data></edge>\
+         <node id='x'/><node id='y&amp;'><data key='k'> <![CDATA[b]]> </data>\
+         <graph edgedefault='undirected'><node id='z'/></graph></node><edge source='z' target='y&amp;'/>",
+    );
+    let lines = "\u{feff}# note\r\nt 3 2\r\n\r\nv 0 a 1\r\nv 1 b\r\n v 2\ta 1\r\ne 0 1 c\r\ne 1 2";
+    for text in [xml.as_str(), lines] {
+        assert_same(&parse(text, Format::of(text).unwrap()).unwrap(), &expected);
+    }
+    for (edges, vertices) in [
+        ("label,Target,Source;c,y,x;,z,y;c,x,y", Some("label,id;a,x;b,y;a,z")),
+        ("from,to,label,from_label,to_label;x,y,c,a,b;y,z,,,a", None),
+        (",one,two,label;0,x,y,c;1,y,z,", Some("x,a;y,b;z,a")),
+        ("one,two,label;1,2,c;2,3,", Some("who,sort;1,a;2,b;3,a")),
+    ] {
+        assert_same(&tabled(edges, vertices).unwrap(), &expected);
+    }
+}
+
+#[test]
+fn a_first_row_that_is_an_edge_is_kept() {
+    for (edges, size) in [("a,b;b,c;c,a", 3), ("1,2;3,4", 2), ("a,b", 1), ("t,v;v,w", 2)] {
+        assert_eq!(tabled(edges, None).unwrap().edges(), size);
+    }
+}
+
+#[test]
+fn among_directed_edges_an_undirected_one_goes_both_ways() {
+    let body = "<node id='x'/><node id='y'/><node id='z'/><edge source='x' target='y'/>\
+                <edge source='y' target='z' directed='false'/>";
+    let edges = vec![[0, 1, 0], [1, 2, 0], [2, 1, 0]];
+    let expected = Plain { labels: vec![1; 3], edges, is_directed: true }.build();
+    assert_same(&parse(&graphml("directed", body), Format::GraphMl).unwrap(), &expected);
+}
+
+#[test]
+fn faults_name_their_place() {
+    let xml = |body| parse(&graphml("directed", body), Format::GraphMl);
+    for (result, start) in [
+        (parse("4 5\n2 3", Format::Lines), "f:1: expected `t VERTICES EDGES`"),
+        (
+            parse("t 2 1\nv 0 a\nv 1 a\n", Format::Lines),
+            "f:3: the first line declares 2 vertices and 1",
+        ),
+        (parse("t 2 0\nv 0 a\nv 0 a\n", Format::Lines), "f:3: the vertex `0` is declared twice"),
+        (parse("t 1 1\nv 0 a\ne 0 1\n", Format::Lines), "f:3: no `v` line above declares `1`"),
+        (
+            parse("<graphml>\n<graph>\n<node id='a'/>\n", Format::GraphMl),
+            "f:3: the file ends inside",
+        ),
+        (xml("<node/>"), "f:5: this <node> has no `id`"),
+        (xml("<node id='a'/>\n<node id='a'/>"), "f:6: two nodes have the id `a`"),
+        (xml("<node id='a'/>\n<edge source='a' target='b'/>"), "f:6: no <node> has the id `b`"),
+        (xml("<node id='a'></edge>"), "f:5: this is not well-formed XML"),
+        (xml("<hyperedge/>"), "f:5: hyperedges cannot be matched"),
+        (xml("</graph><graph>"), "f:5: a second graph begins here"),
+        (tabled("a,b;c,d", None), "f: the first row, \"a, b\", could be data or the names"),
+        (tabled("a;b", None), "f: a table of edges needs a column for each end"),
+        (tabled("from,to;a,b;c,", None), "f: row 3 names no vertex under `to`"),
+        (
+            tabled("a,b", Some("a,x;a,y")),
+            "f: row 2 gives the label `y` to a vertex that has the label `x`",
+        ),
+    ] {
+        let message = result.unwrap_err().to_string();
+        assert!(message.starts_with(start), "{message}");
+    }
+}
+
+#[test]
+fn conformance_with_the_published_counts() {
+    let Some(data) = std::env::var_os("GUMPTION_DATA") else { return };
+    let (folder, mut text) = (Path::new(&data).join("graphs"), String::new());
+    let packed = fs::File::open(folder.join("HPRD.graph.gz")).unwrap();
+    flate2::read::GzDecoder::new(packed).read_to_string(&mut text).unwrap();
+    let graph = parse(&text, Format::Lines).unwrap();
+    let index = fs::read_to_string(folder.join("index.tsv")).unwrap();
+    for line in index.lines().filter(|line| line.starts_with("queries/")) {
+        let cells = Vec::from_iter(line.split('\t'));
+        let pattern =
+            parse(&fs::read_to_string(folder.join(cells[0])).unwrap(), Format::Lines).unwrap();
+        assert_eq!(format!("{} embeddings in HPRD", count(&pattern, &graph, ALL)), cells[1]);
+    }
+}
