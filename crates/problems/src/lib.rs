@@ -1,1 +1,10 @@
-//! Job shops, project plans and graph colouring.
+//! Problems of well-known kinds, each with a search that suits it and a checker for its answers.
+
+pub mod colouring;
+mod course;
+pub mod schedule;
+mod switch;
+
+pub use course::{Number, Step};
+pub use gumption_constraint::Status;
+pub use switch::with_switch;

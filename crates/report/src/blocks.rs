@@ -4,7 +4,7 @@ use gumption_core::words::figure;
 use maud::{Markup, html};
 
 use crate::{
-    Chart, Diagram, Gallery, Scatter, Surface, Timeline, Tree,
+    Chart, Diagram, Gallery, Gantt, Scatter, Surface, Timeline, Tree,
     chart::{LETTER, shortened},
 };
 
@@ -44,6 +44,8 @@ pub enum Block {
     Tree(Tree),
     /// Pictures and states through time.
     Timeline(Timeline),
+    /// Tasks through time.
+    Gantt(Gantt),
 }
 
 /// Rows of text under a header.
@@ -109,6 +111,7 @@ impl Block {
             Self::Scatter(scatter) => scatter.draw(),
             Self::Tree(tree) => tree.draw(),
             Self::Timeline(timeline) => timeline.draw(),
+            Self::Gantt(gantt) => gantt.draw(),
         }
     }
 }

@@ -47,7 +47,7 @@ pub struct Timeline {
 }
 
 /// Round values within a range, each with how far along it is.
-fn ticks([low, high]: [f64; 2]) -> impl Iterator<Item = (f64, String)> {
+pub(crate) fn ticks([low, high]: [f64; 2]) -> impl Iterator<Item = (f64, String)> {
     let ticks = Scale::around([low, high].into_iter(), false).ticks().into_iter();
     let placed = ticks.map(move |(value, label)| ((value - low) / (high - low), label));
     placed.filter(|tick| (0.0..=1.0).contains(&tick.0))
