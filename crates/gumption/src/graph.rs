@@ -1,1 +1,100 @@
-//! Patterns in graphs.
+//! Finds, counts or lists a pattern in a labelled graph.
+//!
+//! ```
+//! use gumption::{Run, graph};
+//!
+//! # let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
+//! let (settings, run) = (graph::Settings::default(), Run::default());
+//! let ring = graph::read(format!("{examples}/ring.csv"), &settings, &run)?.graph;
+//! let payments = graph::read(format!("{examples}/payments.csv"), &settings, &run)?.graph;
+//! let options = graph::Options { distinct: true, ..graph::Options::default() };
+//! assert_eq!(graph::count(&ring, &payments, &options, &run)?.to_string(), "3");
+//! # Ok::<(), gumption::Error>(())
+//! ```
+
+use std::path::{Path, PathBuf};
+
+use gumption_core::{Result, Run, ensure, words::listed};
+use gumption_read::{MARKERS, ReadOptions, Source};
+pub use gumption_subgraph::*;
+
+use crate::files;
+
+/// The endings of tables, which may not be text at all.
+const TABLES: [&str; 8] = ["csv", "tsv", "xlsx", "parquet", "pq", "json", "jsonl", "arff"];
+/// Formats for graphs that could be mistaken for a table of edges.
+const FOREIGN: [&str; 12] =
+    ["gml", "dot", "gv", "gexf", "net", "mtx", "col", "clq", "adjlist", "g6", "sdf", "mol"];
+
+/// How to read a graph.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// What its parts mean.
+    pub reading: Reading,
+    /// A table with a row for each vertex.
+    pub vertices: Option<PathBuf>,
+    /// How tables are written.
+    pub tables: ReadOptions,
+}
+
+/// A graph from a file.
+#[derive(Debug, Clone)]
+pub struct Opened {
+    /// The graph.
+    pub graph: Graph,
+    /// What the user should know of how it was read.
+    pub notes: Vec<String>,
+}
+
+/// Reads a table of edges, GraphML, or `t`, `v` and `e` lines. The path `-` is standard input.
+pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Opened> {
+    let (path, file) = (path.as_ref(), files::name_of(path.as_ref()));
+    let lower = file.to_lowercase();
+    let ending = lower.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.');
+    let ending = ending.map_or("", |parts| parts.1);
+    ensure!(
+        !FOREIGN.contains(&ending),
+        Input,
+        "{file}: .{ending} files are not read\nhelp: save the graph as GraphML or as a table of edges"
+    );
+    let reading = Reading { header: settings.tables.header, ..settings.reading.clone() };
+    let (options, mut notes) = (as_written(&settings.tables), vec![]);
+    let mut table_from = |source: Source| {
+        let name = source.name.clone();
+        let loaded = gumption_read::read(source, &options, run)?;
+        notes.extend(loaded.notes.iter().map(|note| format!("{name}: {note}")));
+        Result::Ok((loaded.table, name))
+    };
+    let vertices =
+        settings.vertices.as_ref().map(|own| table_from(files::open(own)?)).transpose()?;
+    let vertices = vertices.as_ref().map(|(table, name)| Sheet { table, name });
+    let mut from_edges = |source: Source| {
+        reading.table(Sheet { table: &table_from(source)?.0, name: &file }, vertices, run)
+    };
+    let loaded = if settings.tables.format.is_some() || TABLES.contains(&ending) {
+        from_edges(files::open(path)?)?
+    } else {
+        let text = files::read_text(path, run)?;
+        let by_name = match ending {
+            "graphml" | "xml" => Some(Format::GraphMl),
+            "graph" => Some(Format::Lines),
+            _ => None,
+        };
+        match Format::of(&text).or(by_name) {
+            Some(format) => reading.text((&text, format), &file, vertices, run)?,
+            None => from_edges(Source::stream(&file, text.as_bytes()))?,
+        }
+    };
+    if reading.is_pattern && !loaded.unused.is_empty() {
+        let unused = listed(loaded.unused.iter().map(|name| format!("`{name}`")));
+        notes.push(format!("{file}: not taken as labels, and so not matched: {unused}"));
+    }
+    Ok(Opened { graph: loaded.graph, notes })
+}
+
+/// Every cell as it is spelled, for `NA` and `007` are names. [`Reading`] looks for the header.
+fn as_written(given: &ReadOptions) -> ReadOptions {
+    let is_name = |marker: &String| !marker.is_empty() && !given.missing.contains(marker);
+    let not_missing = MARKERS.map(String::from).into_iter().filter(is_name).collect();
+    ReadOptions { header: Some(false), as_labels: true, not_missing, ..given.clone() }
+}

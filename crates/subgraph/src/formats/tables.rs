@@ -62,18 +62,19 @@ impl<'a> Columns<'a> {
     /// Takes the first row for a header if the user or the `evidence` says so.
     fn settle_header(
         &mut self,
-        told: Option<bool>,
+        reading: &Reading,
         evidence: impl Fn(&Self) -> Option<bool>,
     ) -> Result<()> {
         if self.heads == self.names {
             return Ok(());
         }
-        let is_header = told.or_else(|| evidence(self)).ok_or_else(|| {
+        let is_header = reading.header.or_else(|| evidence(self)).ok_or_else(|| {
             Error::Input(format!(
                 "{}: the first row, {:?}, could be data or the names of the columns\n\
-                 help: say which with --header or --no-header",
+                 help: begin with a row `source,target` for edges or `id,label` for vertices{}",
                 self.file,
-                excerpt(&self.heads.join(", "))
+                excerpt(&self.heads.join(", ")),
+                if reading.is_pattern { "" } else { ", or use --header or --no-header" }
             ))
         })?;
         if is_header {
@@ -151,7 +152,7 @@ pub(super) fn read_edges(sheet: Sheet, reading: &Reading, run: &Run) -> Result<D
     let told = reading.ends.as_ref().map(|[source, target]| [source.as_str(), target.as_str()]);
     let known =
         told.into_iter().chain(ENDS).find(|pair| pair.iter().all(|own| columns.has_head(own)));
-    columns.settle_header(reading.header, |own| {
+    columns.settle_header(reading, |own| {
         let recurs = |row| (0..4).any(|pair| own.cell(pair / 2, 0) == own.cell(pair % 2, row));
         let is_edge = || own.rows.len() == 1 || own.rows.clone().skip(1).any(recurs);
         (known.is_some() || own.heads[0].is_empty())
@@ -204,7 +205,7 @@ pub(super) fn read_vertices(
 ) -> Result<()> {
     let (mut columns, builder) = (Columns::new(sheet), &mut draft.builder);
     ensure!(!columns.names.is_empty(), Input, "{}: there are no columns", sheet.name);
-    columns.settle_header(reading.header, |own| {
+    columns.settle_header(reading, |own| {
         let is_vertex = builder.find(own.cell(0, 0)).is_some();
         let has_names =
             own.has_head(reading.vertex_label()) || IDS.iter().any(|id| own.has_head(id));
