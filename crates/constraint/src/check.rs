@@ -36,9 +36,11 @@ impl Model {
 
     /// What a message calls the constraint at `index`.
     pub(crate) fn describe(&self, index: usize) -> String {
-        match &self.constraints[index].name {
-            Some(name) => format!("constraint `{name}`"),
-            None => format!("constraint {}", index + 1),
+        let place = self.source.as_ref().and_then(|(file, lines)| Some((file, lines.get(index)?)));
+        match (&self.constraints[index].name, place) {
+            (Some(name), _) => format!("constraint `{name}`"),
+            (None, Some((file, line))) => format!("{file}:{line}: this constraint"),
+            (None, None) => format!("constraint {}", index + 1),
         }
     }
 }

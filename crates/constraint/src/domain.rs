@@ -3,7 +3,7 @@
 use std::{fmt, ops::RangeInclusive};
 
 /// The largest magnitude that a variable may take.
-pub const LIMIT: i64 = 1_000_000_000;
+pub const LIMIT: i64 = 2_000_000_000;
 
 /// A set of integers, kept as sorted ranges with gaps between them.
 ///
@@ -65,6 +65,14 @@ impl Domain {
             let overlapping = other.0[first..].iter().take_while(move |range| range.0 <= high);
             overlapping.map(move |range| (low.max(range.0), high.min(range.1)))
         }))
+    }
+
+    /// The values that are not in the set.
+    pub fn complement(&self) -> Self {
+        let Some((low, high)) = self.bounds() else { return (i64::MIN..=i64::MAX).into() };
+        let below = low.checked_sub(1).map(|end| (i64::MIN, end));
+        let above = high.checked_add(1).map(|start| (start, i64::MAX));
+        Self(below.into_iter().chain(self.gaps()).chain(above).collect())
     }
 
     /// The inclusive ranges that are missing between the least and greatest values.

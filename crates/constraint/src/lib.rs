@@ -5,13 +5,18 @@
 
 mod check;
 mod domain;
+mod engine;
 mod expr;
 pub mod flatzinc;
 mod globals;
 mod model;
 mod options;
 mod outcome;
-mod solve;
+mod program;
+mod rules;
+mod search;
+mod translate;
+mod view;
 
 pub use domain::{Domain, LIMIT};
 pub use expr::{Expr, Term, Var};
@@ -22,4 +27,4 @@ pub use globals::{
 pub use model::{Branch, Constraint, Model, Objective, Phase, Pick, Variable};
 pub use options::{Options, Outside, Search};
 pub use outcome::{Conflict, Improvement, Outcome, Solution, Statistics, Status};
-pub use solve::{Order, Solutions};
+pub use search::{Order, Solutions};

@@ -15,6 +15,8 @@ pub struct Model {
     pub phases: Vec<Phase>,
     /// Values to try first. They may be partial, or wrong.
     pub hints: Vec<(Var, i64)>,
+    /// For a model that was read from a file: its name, and the line of each constraint.
+    pub source: Option<(String, Vec<usize>)>,
 }
 
 /// What is known of a variable before solving.
