@@ -90,7 +90,7 @@ impl Lane {
                 } @else {
                     rect x=(from) y=(short(middle - 0.4 * row)) width=(short((to - from - 0.6).max(0.6))) height=(short(0.8 * row)) style=(colour(bar.colour)) { (tip) }
                 }
-                @let room = ((to - from - 2.0) / LETTER) as usize;
+                @let room = ((to - from - 2.0) / (1.1 * LETTER)) as usize;
                 @if row >= 14.0 && room >= bar.label.chars().count().clamp(1, 5) {
                     text.label x=(short((from + to) / 2.0)) y=(middle + 4.0) { (shortened(&bar.label, room)) }
                 }

@@ -56,7 +56,7 @@ struct Tasks {
     /// How much there is of a resource, unless it is 1; may be repeated
     #[arg(long, value_name = "NAME=N", value_delimiter = ',', value_parser = named_number::<f64>)]
     capacity: Vec<(String, f64)>,
-    /// The column for id, task, duration, unit, milestone, predecessors, successors, lag, resources, amount, capacity, earliest or deadline; may be repeated
+    /// The column for id, task, job, duration, unit, milestone, predecessors, successors, lag, resources, amount, capacity, earliest or deadline; may be repeated
     #[arg(long, value_name = "ROLE=COL", value_parser = role_and_column)]
     column: Vec<(Role, String)>,
     /// The unit of plain numbers and of the answer: seconds, minutes, hours, days or weeks

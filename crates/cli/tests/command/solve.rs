@@ -32,10 +32,10 @@ fn a_plan_goes_out_as_text_json_csv_and_a_page() {
     let found = desk.json("solve kitchen.csv");
     assert_eq!(
         [&found["status"], &found["objective"], &found["unit"]],
-        [&json!("optimal"), &json!(15), &json!("days")]
+        [&json!("optimal"), &json!(13.75), &json!("days")]
     );
-    assert_eq!(found["tasks"][15]["finish_date"], "2030-03-22 17:00");
-    assert!(desk.text("solve kitchen.csv").contains("optimal: makespan 15 days"));
+    assert_eq!(found["tasks"][15]["finish_date"], "2030-03-21 15:00");
+    assert!(desk.text("solve kitchen.csv").contains("optimal: makespan 13.75 days"));
 
     assert!(
         desk.text("solve kitchen.csv --out plan.csv --report plan.html").starts_with("optimal")

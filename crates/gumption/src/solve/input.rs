@@ -6,7 +6,7 @@ use gumption_constraint::flatzinc::FlatZinc;
 use gumption_core::{Error, Result, Run, check_memory, ensure};
 use gumption_problems::schedule::is_job_shop;
 use gumption_read::{ReadOptions, Source, type_column};
-use gumption_table::{Kind, Table, Values};
+use gumption_table::{Kind, Spelling, Table, Values};
 
 use super::{Cnf, Graph, Plan, Problem, TableOptions};
 use crate::files::{cannot, name_of, open};
@@ -119,15 +119,23 @@ pub fn from_table(
 ) -> Result<(Problem, Vec<String>)> {
     let spelling = options.reading.spelling;
     let dates = |column: &str, cells: &[&str]| {
-        let reading = ReadOptions {
-            kinds: vec![(column.into(), Kind::Date)],
-            spelling,
-            ..ReadOptions::default()
+        let typed = |spelling| {
+            let reading = ReadOptions {
+                kinds: vec![(column.into(), Kind::Date)],
+                spelling,
+                ..ReadOptions::default()
+            };
+            let (dates, _) =
+                type_column(column, Values::Strings(cells.iter().collect()), None, &reading)?;
+            Ok(dates.values.to_numbers().map(Into::into))
         };
-        let typed = type_column(column, Values::Strings(cells.iter().collect()), None, &reading);
-        let (dates, _) =
-            typed.map_err(|error| Error::Input(error.to_string().replacen("the data", name, 1)))?;
-        Ok(dates.values.to_numbers().map_or(vec![f64::NAN; cells.len()], Into::into))
+        let dates = typed(spelling).or_else(|error: Error| {
+            // If the order of day and month is not the trouble, the plan's reader names the cell.
+            let is_ambiguous = typed(Spelling { day_first: Some(true), ..spelling }).is_ok();
+            ensure!(!is_ambiguous, Input, "{}", error.to_string().replacen("the data", name, 1));
+            Result::<_>::Ok(None)
+        })?;
+        Ok(dates.unwrap_or_else(|| vec![f64::NAN; cells.len()]))
     };
     let tasks = TableOptions { decimal_comma: spelling.decimal_comma, ..options.tasks.clone() };
     Plan::from_table(table, name, &tasks, &dates, run)

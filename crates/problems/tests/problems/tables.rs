@@ -34,6 +34,9 @@ fn predecessors_may_be_written_in_many_ways() {
         "id | duration | Pred 1 | Pred 2\nA | 2\nB | 3\nC | 1 | A | B",
         "id | duration | after\n1.1 | 2\n1.10 | 3\n2 | 1 | 1.10",
         "id | duration | after\n1 | 2\n2 | 3\n3 | 1 | 1FS+1, 2SS+2, 2FF",
+        "id | duration | after\n1 | 2\n2 | 3\n3 | 1 | 1FS+50%",
+        "id | duration | after\n甲 | 2\n乙 | 3\n丙 | 1 | 甲、乙",
+        "job | machine | time\nA | 1 | 2\nB | 2 | 3\nB | 3 | 1",
         "id | duration | after | lag\n1 | 2\n2 | 3\n3 | 1 | 1 | 1",
     ] {
         assert_eq!(starts(&plain(text)), [0.0, 0.0, 3.0], "{text}");
@@ -153,6 +156,14 @@ fn columns_can_be_named_and_unused_ones_are_noted() {
     let options = TableOptions { columns, ..TableOptions::default() };
     assert_eq!(starts(&schedule(text, &options)), [0.0, 0.0]);
     assert!(read_table(text, &options).unwrap().1[0].starts_with("not used: `Team`, `Notes`"));
+}
+
+#[test]
+fn the_steps_of_a_job_follow_their_numbers() {
+    let found = plain(
+        "Job | Operation | Machine | Time\nA | 20 | M2 | 2\nA | 10 | M1 | 3\nB | 10 | M2 | 4",
+    );
+    assert_eq!((&*found.tasks[0].task, starts(&found)), ("A: 20", vec![4.0, 0.0, 0.0]));
 }
 
 #[test]

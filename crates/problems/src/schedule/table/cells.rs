@@ -12,10 +12,22 @@ pub fn tidy(cell: &str) -> String {
     Vec::from_iter(lines.filter(|line| !line.is_empty())).join("; ")
 }
 
-/// A name as it is compared: without case, and `3.0` as `3`, which is how data frames spoil IDs.
+/// A name as it is compared: without case, wide letters or a full stop, and `3.0` as `3`, which is
+/// how data frames spoil IDs.
 pub fn plain(name: &str) -> String {
     let whole = name.strip_suffix(".0").filter(|own| own.bytes().all(|own| own.is_ascii_digit()));
-    whole.unwrap_or(name).trim().to_lowercase()
+    let narrow = |letter: char| match letter {
+        '！'..='～' => char::from((u32::from(letter) - 0xFEE0) as u8),
+        _ => letter,
+    };
+    whole
+        .unwrap_or(name)
+        .trim()
+        .trim_end_matches('.')
+        .chars()
+        .map(narrow)
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 pub fn is_blank(cell: &str) -> bool {
@@ -32,12 +44,12 @@ pub fn items(cell: &str) -> Vec<std::ops::Range<usize>> {
         match letter {
             '(' | '[' => depth += 1,
             ')' | ']' => depth = depth.saturating_sub(1),
-            ',' | ';' | '|' if depth == 0 || first + at == end => {
+            ',' | ';' | '|' | '，' | '；' | '、' if depth == 0 || first + at == end => {
                 let is_margin = |c: char| c == ' ' || is_wrapped && matches!(c, '"' | '\'');
                 let item = cell[start..first + at].trim_start_matches(is_margin);
                 let from = first + at - item.len();
                 ranges.push(from..from + item.trim_end_matches(is_margin).len());
-                start = first + at + 1;
+                start = first + at + letter.len_utf8();
             }
             _ => {}
         }

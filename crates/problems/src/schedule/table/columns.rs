@@ -1,6 +1,6 @@
 //! Which column of a planner's table says what.
 
-use std::str::FromStr;
+use std::{collections::HashSet, str::FromStr};
 
 use gumption_core::{
     Error, Result,
@@ -18,6 +18,8 @@ pub enum Role {
     Id,
     /// Its name.
     Task,
+    /// The job whose steps, of which it is one, follow one another.
+    Job,
     /// How long it takes.
     Duration,
     /// The unit of its duration.
@@ -43,7 +45,19 @@ pub enum Role {
 }
 
 /// The role's own name, and then the headers that have it, best first, without spaces or plurals.
-const HEADERS: [(Role, &str, &str); 13] = [
+/// Roles are given out in this order.
+const HEADERS: [(Role, &str, &str); 14] = [
+    (
+        Role::Predecessors,
+        "predecessors",
+        "predecessor immediatepredecessor predecessorid predecessortask predecessoractivity pred dependson dependentupon dependenton dependency dependencie depend dep after prerequisite prereq precedence precededby precedingtask precedingactivity blockedby follow waitsfor",
+    ),
+    (
+        Role::Successors,
+        "successors",
+        "successor immediatesuccessor succ before block followedby precede",
+    ),
+    (Role::Job, "job", "job jobid jobno jobnumber jobname workorder"),
     (
         Role::Id,
         "id",
@@ -61,16 +75,6 @@ const HEADERS: [(Role, &str, &str); 13] = [
     ),
     (Role::Unit, "unit", "unit timeunit durationunit"),
     (Role::Milestone, "milestone", "milestone ismilestone"),
-    (
-        Role::Predecessors,
-        "predecessors",
-        "predecessor immediatepredecessor predecessorid predecessortask predecessoractivity pred dependson dependentupon dependenton dependency dependencie depend dep after prerequisite prereq precedence precededby precedingtask precedingactivity blockedby follow waitsfor",
-    ),
-    (
-        Role::Successors,
-        "successors",
-        "successor immediatesuccessor succ before block followedby precede",
-    ),
     (Role::Lag, "lag", "lag"),
     (
         Role::Resources,
@@ -184,11 +188,12 @@ impl<'a> Sheet<'a> {
                 sheet.fields[at].role.get_or_insert(Role::Resources);
             }
         }
-        let absent = match [Role::Duration, Role::Task, Role::Id].map(|role| sheet.field(role)) {
-            [None, ..] => "duration",
-            [_, None, None] => "task",
-            _ => return Ok(sheet),
-        };
+        let absent =
+            match [Role::Duration, Role::Task, Role::Id, Role::Job].map(|role| sheet.field(role)) {
+                [None, ..] => "duration",
+                [_, None, None, None] => "task",
+                _ => return Ok(sheet),
+            };
         let names = listed(sheet.fields.iter().map(|own| format!("`{}`", own.name)));
         Err(Error::Input(format!(
             "{file} has no {absent} column among {names}\nhelp: name it, as in --column {absent}=NAME"
@@ -203,9 +208,15 @@ impl<'a> Sheet<'a> {
     }
 
     fn assign(&mut self, role: Role, headers: &str) {
-        let suits = |field: &Field| {
-            field.role.is_none()
-                && (role != Role::Unit || field.filled().all(|cell| cell.1.parse::<Unit>().is_ok()))
+        let has_links = self.field(Role::Predecessors).or(self.field(Role::Successors)).is_some();
+        let suits = |field: &Field| match role {
+            _ if field.role.is_some() => false,
+            Role::Unit => field.filled().all(|cell| cell.1.parse::<Unit>().is_ok()),
+            Role::Job => {
+                let mut seen = HashSet::new();
+                !has_links && field.filled().any(|cell| !seen.insert(cell.1))
+            }
+            _ => true,
         };
         for header in headers.split(' ') {
             for field in self.fields.iter_mut().filter(|own| own.stem == header && suits(own)) {
@@ -230,10 +241,14 @@ impl<'a> Sheet<'a> {
         self.field(role).map(|own| &*own.cells[row]).filter(|cell| !cells::is_blank(cell))
     }
 
-    pub fn name(&self, row: usize) -> Option<&str> {
+    pub fn name(&self, row: usize) -> Option<String> {
         let written =
             |role| self.field(role).map(|own| &*own.cells[row]).filter(|own| !own.is_empty());
-        written(Role::Task).or_else(|| written(Role::Id))
+        let own = written(Role::Task).or_else(|| written(Role::Id));
+        match (written(Role::Job), own) {
+            (Some(job), Some(own)) => Some(format!("{job}: {own}")),
+            (job, own) => job.or(own).map(Into::into),
+        }
     }
 
     pub fn error(&self, row: usize, cause: impl std::fmt::Display) -> Error {

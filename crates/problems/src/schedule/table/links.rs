@@ -20,16 +20,24 @@ const KINDS: [(&str, [End; 2]); 4] = [
     ("sf", [End::Start, End::Finish]),
 ];
 
+/// A wait, as it was written.
+#[derive(Debug, Clone, Copy)]
+pub enum Lag {
+    Time(Span),
+    /// Of the earlier task's duration.
+    Share(f64),
+}
+
 /// A link whose lag is still as it was written, in the row given.
 #[derive(Debug, Clone, Copy)]
 pub struct Written {
     pub link: Link,
-    pub lag: Option<Span>,
+    pub lag: Option<Lag>,
     pub row: usize,
 }
 
 /// The rows that a mention could mean, the ends that it joins, and its lag.
-type Mention<'a> = (&'a [usize], [End; 2], Option<Span>);
+type Mention<'a> = (&'a [usize], [End; 2], Option<Lag>);
 
 struct Index<'a> {
     /// IDs as written, names as written, then both without case.
@@ -78,10 +86,17 @@ impl<'a> Index<'a> {
             return Some((rows, ends, None));
         }
         let (name, lag) = text.split_at(text.rfind(['+', '-'])?);
-        let span = cells::span(lag, self.options.decimal_comma, self.options.week)?;
+        let span =
+            cells::span(lag.trim_end_matches('%'), self.options.decimal_comma, self.options.week)?;
+        let is_share = lag.ends_with('%') && span.unit.is_none();
         // Without a kind or a unit, `1-3` and `1+2` are more likely a range and a list.
-        let (rows, ends) = with_kind(name.trim()).or_else(|| span.unit.and_then(|_| task(name)))?;
-        Some((rows, ends, Some(span)))
+        let (rows, ends) = with_kind(name.trim())
+            .or_else(|| task(name).filter(|_| is_share || span.unit.is_some()))?;
+        Some((
+            rows,
+            ends,
+            Some(if is_share { Lag::Share(span.amount / 100.0) } else { Lag::Time(span) }),
+        ))
     }
 
     /// The tasks of a cell, or the item that names none.
@@ -110,7 +125,7 @@ impl<'a> Index<'a> {
 }
 
 pub fn read(sheet: &Sheet, options: &TableOptions) -> Result<Vec<Written>> {
-    let (index, mut links) = (Index::new(sheet, options), Vec::new());
+    let (index, mut links) = (Index::new(sheet, options), within_jobs(sheet));
     for field in sheet.all(Role::Predecessors).chain(sheet.all(Role::Successors)) {
         let is_before = field.role == Some(Role::Predecessors);
         for (row, cell) in field.filled() {
@@ -143,6 +158,21 @@ pub fn read(sheet: &Sheet, options: &TableOptions) -> Result<Vec<Written>> {
         }
     }
     Ok(links)
+}
+
+/// The steps of a job follow their numbers, if they all have one, or else their rows.
+fn within_jobs(sheet: &Sheet) -> Vec<Written> {
+    let mut steps = Vec::from_iter(sheet.all(Role::Job).flat_map(|own| own.filled()));
+    let number = |row| sheet.cell(Role::Task, row)?.parse::<u64>().ok();
+    let are_numbered = steps.iter().all(|step| number(step.0).is_some());
+    steps.sort_by_cached_key(|&(row, job)| {
+        (cells::plain(job), number(row).filter(|_| are_numbered))
+    });
+    let pairs = steps.windows(2).filter(|pair| cells::plain(pair[0].1) == cells::plain(pair[1].1));
+    let link = |before, after| Link { before, after, ends: KINDS[0].1, lag: 0 };
+    pairs
+        .map(|pair| Written { link: link(pair[0].0, pair[1].0), lag: None, row: pair[1].0 })
+        .collect()
 }
 
 fn help(sheet: &Sheet, name: &str) -> String {

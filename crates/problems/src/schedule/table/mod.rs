@@ -58,7 +58,7 @@ impl Plan {
         let task = |row: usize| {
             let name = sheet.name(row).ok_or_else(|| sheet.error(row, "the task has no name"))?;
             let id = sheet.field(Role::Task).and(sheet.cell(Role::Id, row));
-            Ok(Task { name: name.into(), id: id.map(Into::into), ..Task::default() })
+            Ok(Task { name, id: id.map(Into::into), ..Task::default() })
         };
         let mut plan =
             Self { tasks: (0..sheet.rows).map(task).collect::<Result<_>>()?, ..Self::default() };
@@ -68,6 +68,12 @@ impl Plan {
         let notes = times::Reader { sheet: &sheet, options, dates }.read(&links, &mut plan)?;
         run.check()?;
         resources::read(&sheet, options, &mut plan)?;
-        Ok((plan, sheet.note().into_iter().chain(notes).collect()))
+        let jobs = sheet.field(Role::Job).map(|own| {
+            format!(
+                "the steps of each `{}` follow one another; --column job= turns that off",
+                own.name
+            )
+        });
+        Ok((plan, sheet.note().into_iter().chain(jobs).chain(notes).collect()))
     }
 }

@@ -7,13 +7,16 @@ use super::{
     DateReader, Role, TableOptions,
     cells::{self, Span},
     columns::Sheet,
-    links::Written,
+    links::{Lag, Written},
 };
 use crate::schedule::{
     Calendar, Unit,
     calendar::GRAINS,
     plan::{Link, MOST_TICKS, Plan},
 };
+
+/// The year 1982, as spreadsheets count days.
+const FIRST_DAY_NUMBER: f64 = 30_000.0;
 
 #[derive(Debug, Clone, Copy)]
 enum Moment {
@@ -34,14 +37,19 @@ impl Reader<'_> {
         let Self { sheet, options, .. } = self;
         let durations: Vec<Span> =
             (0..sheet.rows).map(|row| self.duration(row)).collect::<Result<_>>()?;
-        let lag = |own: &Written| {
-            own.lag.map_or_else(|| self.span(Role::Lag, own.link.after), |lag| Ok(Some(lag)))
+        let lag = |own: &Written| match (own.lag, durations[own.link.before]) {
+            (Some(Lag::Time(span)), _) => Ok(Some(span)),
+            (Some(Lag::Share(share)), Span { amount, unit }) => {
+                Ok(Some(Span { amount: share * amount, unit }))
+            }
+            (None, _) => self.span(Role::Lag, own.link.after),
         };
         let lags: Vec<Span> = links
             .iter()
             .map(|own| lag(own).map(Option::unwrap_or_default))
             .collect::<Result<_>>()?;
-        let windows = [self.moments(Role::Earliest)?, self.moments(Role::Deadline)?];
+        let work = durations.iter().map(|own| own.amount).sum();
+        let windows = [self.moments(Role::Earliest, work)?, self.moments(Role::Deadline, work)?];
         let (origin, mut notes) = self.origin(&windows)?;
         let offsets = windows.iter().flat_map(|own| own.iter().enumerate()).filter_map(
             |(row, own)| match own {
@@ -153,13 +161,18 @@ impl Reader<'_> {
         }
     }
 
-    fn moments(&self, role: Role) -> Result<Vec<Option<Moment>>> {
+    /// `work` is the sum of the durations' numbers.
+    fn moments(&self, role: Role, work: f64) -> Result<Vec<Option<Moment>>> {
         let mut moments = vec![None; self.sheet.rows];
         let Some(field) = self.sheet.field(role) else { return Ok(moments) };
         let mut dated = vec![""; self.sheet.rows];
         for (row, cell) in field.filled() {
-            moments[row] = self.parse(role, cell).map(Moment::After);
-            dated[row] = if moments[row].is_none() { cell } else { "" };
+            let span = self.parse(role, cell);
+            // A spreadsheet's count of days, or `20300131`, would be a time far beyond all the work.
+            let is_far =
+                |own: Span| own.unit.is_none() && own.amount >= FIRST_DAY_NUMBER.max(4.0 * work);
+            moments[row] = span.map(Moment::After);
+            dated[row] = if span.is_none_or(is_far) { cell } else { "" };
         }
         if dated.iter().all(|cell| cell.is_empty()) {
             return Ok(moments);
@@ -168,6 +181,9 @@ impl Reader<'_> {
         for (row, (cell, instant)) in
             dated.iter().zip(instants).enumerate().filter(|own| !own.1.0.is_empty())
         {
+            if instant.is_nan() && moments[row].is_some() {
+                continue;
+            }
             if instant.is_nan() {
                 return Err(self.sheet.error(
                     row,
