@@ -3,6 +3,7 @@
 mod ask;
 mod console;
 mod derive;
+mod prove;
 mod repl;
 mod tasks;
 
@@ -33,6 +34,11 @@ pub enum Logic {
         after_help = "Example:\n  gumption logic derive paths.pl edge=links.csv --goal 'path(a, To)'"
     )]
     Derive(derive::Derive),
+    /// Prove a theorem of first-order logic with equality, or show that it is none: TPTP
+    #[command(
+        after_help = "It stops after 60s unless --time says otherwise.\n\nExample:\n  gumption logic prove group.p --time 10s"
+    )]
+    Prove(prove::Prove),
     /// Turn if-then rules into a tree of questions or into gates, and find conflicts
     Compile(tasks::Compile),
     /// Learn a program from background facts and examples
@@ -58,6 +64,7 @@ pub fn run(command: &Logic, cancel: &Cancel) -> Result<()> {
         Logic::Ask(args) => (&args.outputs.common, &|run| ask::run(args, run)),
         Logic::Repl(args) => return repl::run(args, cancel),
         Logic::Derive(args) => (&args.outputs.common, &|run| derive::run(args, run)),
+        Logic::Prove(args) => (&args.common, &|run| prove::run(args, run)),
         Logic::Compile(args) => (&args.outputs.common, &|run| tasks::compile(args, run)),
         Logic::Induce(args) => (&args.outputs.common, &|run| tasks::induce(args, run)),
         Logic::Abduce(args) => (&args.outputs.common, &|run| tasks::abduce(args, run)),

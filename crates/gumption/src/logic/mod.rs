@@ -15,6 +15,7 @@
 pub(crate) mod cells;
 pub mod disk;
 mod input;
+mod prove;
 mod tasks;
 
 pub use gumption_analogy as analogy;
@@ -27,8 +28,10 @@ pub use gumption_nars as nars;
 pub use gumption_prolog::{
     Answer, Answers, Host, Limits, Machine as Prolog, Query, Question, Sandbox,
 };
+pub use gumption_prove as prover;
 pub use gumption_term::{BigInt, Number, Proof, Reason, Source, Step, Syntax, Term};
 pub use input::{Engine, Input, Loader};
+pub use prove::prove;
 pub use tasks::{Problem, abduce, compile_rules, induce, map_cases, reason};
 
 pub use crate::page::logic as pages;
