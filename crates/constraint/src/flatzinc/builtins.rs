@@ -186,6 +186,11 @@ fn global(name: &str, args: &[Item]) -> Result<Expr, Fault> {
         ("fzn_disjunctive", [s, d]) => disjunctive(
             side_by_side([s, d])?.into_iter().map(|[s, d]| [s, d, true.into()]).collect(),
         ),
+        ("gumption_disjunctive_strict_opt", [s, d, present]) => no_overlap(
+            side_by_side([s, d, present])?
+                .into_iter()
+                .map(|[s, d, present]| Interval::new(s, d).only_if(present)),
+        ),
         ("gumption_disjunctive_opt", [s, d, present]) => {
             disjunctive(side_by_side([s, d, present])?)
         }

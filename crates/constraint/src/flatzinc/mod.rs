@@ -29,6 +29,7 @@ pub const LIBRARY: &[(&str, &str)] = library![
     "fzn_disjunctive.mzn",
     "fzn_disjunctive_opt.mzn",
     "fzn_disjunctive_strict.mzn",
+    "fzn_disjunctive_strict_opt.mzn",
     "fzn_inverse.mzn",
     "fzn_regular.mzn",
     "fzn_table_bool.mzn",

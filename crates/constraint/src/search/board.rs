@@ -94,7 +94,9 @@ impl<'a> Board<'a> {
 
     /// The values last suggested from outside, if they have not been taken yet.
     pub fn take_suggestion(&self) -> Option<Vec<(Var, i64)>> {
-        self.outside.news().suggestion.take().inspect(|values| self.suggest(values))
+        // The lock must be free again before the callback, which may itself send news.
+        let suggestion = self.outside.news().suggestion.take();
+        suggestion.inspect(|values| self.suggest(values))
     }
 
     /// Keeps values that turn out to be a whole solution.

@@ -85,6 +85,7 @@ const DEFINITIONS: &[Definition] = &[
     ("fzn_disjunctive", "[x,y],[2,z]", |[x, y, z, ..]| z >= 0 && fit(&[[x, 2, 1], [y, z, 1]], 1)),
     ("fzn_disjunctive_strict", "[x,y],[2,z]", |[x, y, z, ..]| z >= 0 && (x + 2 <= y || y + z <= x)),
     ("gumption_disjunctive_opt", "[x,y],[2,3],[a,b]", |[x, y, _, a, b, _]| fit(&[[x, 2, a], [y, 3, b]], 1)),
+    ("gumption_disjunctive_strict_opt", "[x,y],[2,0],[a,b]", |[x, y, _, a, b, _]| a + b < 2 || y != x + 1),
     ("fzn_cumulative", "[x,y,0],[2,3,1],[1,2,1],z", |[x, y, z, ..]| fit(&[[x, 2, 1], [y, 3, 2], [0, 1, 1]], z)),
     ("gumption_cumulative_opt", "[x,y],[2,3],[1,2],[a,b],z", |[x, y, z, a, b, _]| fit(&[[x, 2, a], [y, 3, 2 * b]], z)),
     ("fzn_if_then_else_var_int", "[a,true],[x,y],z", |[x, y, z, a, ..]| z == if a == 1 { x } else { y }),

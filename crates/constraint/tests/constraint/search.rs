@@ -114,7 +114,8 @@ fn hints_and_news_from_outside_are_used() {
     let (options, cancel) = (Options::default(), Cancel::default());
     options.outside.suggest(model.vars().zip(best).collect());
     options.outside.bounded(85);
-    let outcome = model.solve_with(&options, &Run::default(), |_| {}).unwrap();
+    let answer = |found: &Improvement| options.outside.reached(found.objective.unwrap());
+    let outcome = model.solve_with(&options, &Run::default(), answer).unwrap();
     assert_eq!((outcome.status, outcome.solution.unwrap().values()), (Status::Optimal, &best[..]));
 
     model.hints = model.vars().zip(best).skip(1).take(10).collect();
