@@ -34,7 +34,7 @@ def hard_shop(tmp_path):
 @pytest.mark.filterwarnings("ignore:work begins", "ignore:a day is")
 def test_a_file_its_frame_and_the_command_agree(command, tmp_path):
     answer = solve(KITCHEN, n_jobs=1)
-    assert (answer.status, answer.objective) == ("optimal", 13.75)
+    assert (answer.status, answer.objective) == ("optimal", 13.5)
     assert answer["tasks"] == command("solve", KITCHEN, "--threads", 1, "--json")["tasks"]
     frame = pd.read_csv(KITCHEN, parse_dates=["Earliest start", "Deadline"])
     frame.to_parquet(tmp_path / "kitchen.parquet")

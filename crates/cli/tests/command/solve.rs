@@ -32,10 +32,10 @@ fn a_plan_goes_out_as_text_json_csv_and_a_page() {
     let found = desk.json("solve kitchen.csv");
     assert_eq!(
         [&found["status"], &found["objective"], &found["unit"]],
-        [&json!("optimal"), &json!(13.75), &json!("days")]
+        [&json!("optimal"), &json!(13.5), &json!("days")]
     );
-    assert_eq!(found["tasks"][15]["finish_date"], "2030-03-21 15:00");
-    assert!(desk.text("solve kitchen.csv").contains("optimal: makespan 13.75 days"));
+    assert_eq!(found["tasks"][15]["finish_date"], "2030-03-21 13:00");
+    assert!(desk.text("solve kitchen.csv").contains("optimal: makespan 13.5 days"));
 
     assert!(
         desk.text("solve kitchen.csv --out plan.csv --report plan.html").starts_with("optimal")
@@ -56,7 +56,7 @@ fn a_conflict_is_an_answer_and_writes_no_schedule() {
     let desk = Desk::new();
     desk.write("late.csv", "Task;Days;Who;Due\nSand;1,5;Ann;3\nPaint;2;Ann;3\nSweep;1;Bo;3\n");
     let conflict = &desk.json("solve late.csv")["conflict"];
-    assert_eq!(conflict["requirements"][0], "`Sand` (takes 1.5 days) must finish by 3 days.");
+    assert_eq!(conflict["requirements"][0], "`Sand` (takes 1.5 days) must finish by time 3.");
     assert_eq!(conflict["requirements"].as_array().unwrap().len(), 3);
     assert!(desk.text("solve late.csv --out plan.csv").contains("`Ann` has a capacity of 1"));
     assert!(!desk.path("plan.csv").exists());

@@ -169,9 +169,4 @@ impl Calendar {
             None => written + " 00:00",
         })
     }
-
-    /// A moment as the planner would write it.
-    pub(crate) fn moment(&self, ticks: Time, is_finish: bool) -> String {
-        self.date(ticks, is_finish).unwrap_or_else(|| self.length(self.number(ticks)))
-    }
 }

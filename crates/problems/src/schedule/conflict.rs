@@ -172,18 +172,20 @@ fn sentence(plan: &Plan, requirement: Requirement, involved: &BTreeMap<usize, us
     match requirement {
         Requirement::Earliest(task) => {
             let task = &plan.tasks[task];
+            let time = || format!("time {}", calendar.number(task.earliest));
             format!(
                 "{} cannot start before {}.",
                 task.title(),
-                calendar.moment(task.earliest, false)
+                calendar.date(task.earliest, false).unwrap_or_else(time)
             )
         }
         Requirement::Deadline(task) => {
             let deadline = plan.tasks[task].deadline.unwrap_or_default();
-            let start = calendar
-                .date(0, false)
-                .map_or(String::new(), |date| format!("; work begins on {date}"));
-            format!("{} must finish by {}{start}.", timed(task), calendar.moment(deadline, true))
+            let when = match calendar.date(deadline, true).zip(calendar.date(0, false)) {
+                Some((date, start)) => format!("by {date}; work begins on {start}"),
+                None => format!("by time {}", calendar.number(deadline)),
+            };
+            format!("{} must finish {when}.", timed(task))
         }
         Requirement::Link(Link { before, after, ends, lag }) => {
             let (other, own) = match ends {

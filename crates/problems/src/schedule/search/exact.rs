@@ -1,5 +1,7 @@
 //! The plan as a constraint model, which proves what the heuristics cannot.
 
+use std::time::Duration;
+
 use gumption_constraint::{
     Interval, Model, Options, Solution, Status, Term, Var, cumulative, no_overlap,
 };
@@ -13,6 +15,8 @@ use super::{
 };
 use crate::schedule::plan::Time;
 
+const LONGEST_TRY: Duration = Duration::from_secs(3);
+
 /// Seeks better schedules than the record's, until it has proved that there are none.
 pub fn search(network: &Network, goal: Goal, record: &Record, run: &Run) -> Result<()> {
     let limit = record.best().unwrap_or_else(|| network.plan.horizon());
@@ -20,16 +24,10 @@ pub fn search(network: &Network, goal: Goal, record: &Record, run: &Run) -> Resu
         record.rule_out();
         return Ok(());
     };
-    let (starts, makespan) = (&variables[..network.len()], variables[network.len()]);
     if goal == Goal::Shortest {
-        model.minimise(makespan);
+        model.minimise(variables[network.len()]);
     }
-    let offer = |solution: &Solution| {
-        let draft = Draft::new(network, starts.iter().map(|&start| solution[start]).collect());
-        // The solver leaves a task anywhere in its slack; a planner expects it as early as it fits.
-        let early = network.is_acyclic.then(|| Serial::new(network).forward(&draft.starts, run));
-        early.into_iter().flatten().chain([draft]).for_each(|draft| record.offer(&draft));
-    };
+    let offer = |solution: &Solution| offer(network, &variables, solution, record, run);
     let outside = record.connect(variables.clone());
     let options = Options { threads: Some(1), outside, ..Options::default() };
     let outcome = model.solve_with(&options, run, |better| {
@@ -42,6 +40,42 @@ pub fn search(network: &Network, goal: Goal, record: &Record, run: &Run) -> Resu
         _ => outcome.bound.into_iter().for_each(|bound| record.raise_bound(bound)),
     }
     Ok(())
+}
+
+/// Raises the bound by ruling out makespans, each in a brief search of its own.
+///
+/// A search for the optimum says little of the bound until it ends, and it may never end.
+pub fn raise_bound(network: &Network, record: &Record, run: &Run) -> Result<()> {
+    let slice = run.remaining().map_or(LONGEST_TRY, |left| LONGEST_TRY.min(left / 30));
+    let (options, mut divisor) = (Options { threads: Some(1), ..Options::default() }, 2);
+    while let Some(best) = record.best().filter(|_| divisor <= 8) {
+        let bound = record.bound();
+        // Near the best schedule, a try costs as much as the whole proof.
+        if 25 * (best - bound) < best {
+            break;
+        }
+        let limit = bound + (best - bound) / divisor;
+        let Some((model, variables)) = model(network, [bound, limit]) else {
+            record.raise_bound(limit + 1);
+            continue;
+        };
+        let outcome = model.solve_with(&options, &run.within(slice), |_| {})?;
+        match (outcome.status, outcome.solution) {
+            (Status::Impossible, _) => record.raise_bound(limit + 1),
+            (_, Some(solution)) => offer(network, &variables, &solution, record, run),
+            _ => divisor *= 2,
+        }
+        run.check()?;
+    }
+    Ok(())
+}
+
+fn offer(network: &Network, variables: &[Var], solution: &Solution, record: &Record, run: &Run) {
+    let starts = variables[..network.len()].iter().map(|&start| solution[start]);
+    let draft = Draft::new(network, starts.collect());
+    // The solver leaves a task anywhere in its slack; a planner expects it as early as it fits.
+    let early = network.is_acyclic.then(|| Serial::new(network).forward(&draft.starts, run));
+    early.into_iter().flatten().chain([draft]).for_each(|draft| record.offer(&draft));
 }
 
 /// The model with each start and then the makespan, unless some task has no time to start at.

@@ -21,6 +21,8 @@ use crate::{Step, with_switch};
 
 /// Beyond this many tasks a proof is unlikely, so the heuristics go first on every thread.
 const PROVABLE: usize = 600;
+/// The children that are bred in search of any schedule that meets the deadlines.
+const FIRST_PATIENCE: usize = 20;
 
 type Listener<'a> = &'a (dyn Fn(&Step) + Sync);
 
@@ -107,18 +109,28 @@ impl<'a> Race<'a> {
                 let mut breeder = self.breeder(thread, run);
                 scope.spawn(move || while breeder.breed(pool, run).is_ok() {});
             }
-            let patience = match (goal, &self.shop) {
-                (Goal::Any, _) => 20,
-                _ if threads > 1 && network.len() <= PROVABLE => 1,
-                (_, Some(_)) => 50,
-                (_, None) => 2000,
-            };
-
-            let ended = breeder
-                .breed_until_stale(pool, patience, run)
-                .and_then(|()| exact::search(network, *goal, record, run));
+            let ended = self.prove(breeder, threads, run);
             record.settled.cancel();
             ended
         })
+    }
+
+    /// The first thread's work. Alone, it never reads the clock to decide, and so repeats itself.
+    fn prove(&self, mut breeder: Breeder, threads: usize, run: &Run) -> Result<()> {
+        let Self { network, record, pool, goal, .. } = self;
+        if threads > 1 && network.len() <= PROVABLE {
+            breeder.breed(pool, run)?;
+        } else {
+            breeder.breed_until_stale(pool, FIRST_PATIENCE, run)?;
+            // Where the deadlines are still missed, a proof that they must be is the better hope.
+            if record.best().is_some() {
+                let patience = if self.shop.is_some() { network.len().pow(2) / 200 } else { 2000 };
+                breeder.breed_until_stale(pool, patience, run)?;
+            }
+        }
+        if threads > 1 {
+            exact::raise_bound(network, record, run)?;
+        }
+        exact::search(network, *goal, record, run)
     }
 }
