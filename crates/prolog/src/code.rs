@@ -20,11 +20,27 @@ pub const MOVED_AT_ONCE: usize = 4;
 /// The key of a switch's last case.
 pub const ANY_KEY: Cell = Cell(HEADER);
 
-/// Where a switch's cases start among the machine's, and where it goes for a variable.
+/// A procedure, and a copy of where its calls go, which [`Machine::set_entry`] keeps true.
+#[derive(Debug, Clone, Copy)]
+pub struct Callee {
+    pub procedure: u32,
+    pub entry: Address,
+}
+
+/// Where a switch goes for its commonest key, for a variable, and where its other cases start
+/// among the machine's.
 #[derive(Debug, Clone, Copy)]
 pub struct Cases {
-    pub first: u32,
+    pub usual: Address,
     pub unbound: Address,
+    pub others: u32,
+}
+
+/// Where a guard goes if it can tell. Otherwise it goes on.
+#[derive(Debug, Clone, Copy)]
+pub struct Fork {
+    pub holds: Address,
+    pub fails: Address,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -35,12 +51,12 @@ pub enum Instruction {
     /// Ends a run, with an answer or without.
     Finish(bool),
     Jump(Address),
-    Call(u32),
+    Call(Callee),
     /// The moves are simultaneous.
     MoveAndCall {
         to: [Register; MOVED_AT_ONCE],
         from: [Register; MOVED_AT_ONCE],
-        procedure: u32,
+        callee: Callee,
     },
     Routine(Routine),
     Native {
@@ -60,32 +76,41 @@ pub enum Instruction {
         to: [Register; SAVED_AT_ONCE],
     },
 
-    /// Goes by the key of a register, among some of the machine's cases.
+    /// Goes by the key of a register, which is usually `key`.
     Switch {
         on: Register,
+        key: Cell,
         cases: Cases,
     },
-    /// The commonest case of the switch that follows.
-    Expect {
+    /// A switch that also loads the arguments of its usual pair.
+    SwitchOnPair {
         on: Register,
+        args: [Register; 2],
         key: Cell,
-        then: Address,
+        cases: Cases,
     },
-    /// These two pass over a clause that would fail at once, and so save its choice.
-    SkipUnlessCompares {
+    /// These three try the first goal of a clause before its choice is made, and often save that.
+    GuardCompares {
         by: Comparison,
         args: [Register; 2],
-        otherwise: Address,
+        fork: Fork,
     },
-    SkipUnlessStarts {
+    GuardComparesSmall {
+        by: Comparison,
+        of: Register,
+        with: i32,
+        fork: Fork,
+    },
+    GuardStarts {
         list: Register,
         item: Cell,
-        otherwise: Address,
+        fork: Fork,
     },
-    /// Goes to `first`, and on failure to the next instruction, with `count` registers as they are.
+    /// Goes to `first`, and on failure to `otherwise`, with `count` registers as they are.
     Try {
         count: u8,
         first: Address,
+        otherwise: Address,
     },
     /// Goes on, and on failure to `otherwise`, with the `live` registers as they are.
     Branch {
@@ -156,6 +181,11 @@ pub enum Instruction {
         args: [Register; 2],
         functor: Cell,
     },
+    OpenLoadMatch {
+        from: Register,
+        args: [Register; 2],
+        functor: Cell,
+    },
 
     TestType {
         kind: Type,
@@ -188,6 +218,14 @@ pub enum Instruction {
         from: Register,
         amount: i32,
     },
+    Add {
+        to: Register,
+        args: [Register; 2],
+    },
+    Subtract {
+        to: Register,
+        args: [Register; 2],
+    },
     Binary {
         to: Register,
         args: [Register; 2],
@@ -205,8 +243,6 @@ pub enum Instruction {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Quick {
     None,
-    Add,
-    Subtract,
     Multiply,
     Quotient,
     Modulo,
@@ -216,8 +252,6 @@ pub enum Quick {
 impl Quick {
     pub fn named(name: &str) -> Self {
         match name {
-            "+" => Self::Add,
-            "-" => Self::Subtract,
             "*" => Self::Multiply,
             "//" => Self::Quotient,
             "mod" => Self::Modulo,
@@ -231,8 +265,6 @@ impl Quick {
         (a.tag() == INTEGER && b.tag() == INTEGER).then_some(())?;
         let (a, b) = (a.value(), b.value());
         Cell::integer(match self {
-            Self::Add => a + b,
-            Self::Subtract => a - b,
             Self::Multiply => a.checked_mul(b)?,
             Self::Quotient => a.checked_div(b)?,
             Self::Modulo if b > 0 => a.rem_euclid(b),

@@ -60,6 +60,8 @@ pub struct Procedure {
     pub tabling: Option<Tabling>,
     /// The code that runs its clauses, once it is linked.
     pub body: Address,
+    /// The instructions that call it.
+    pub callers: Vec<Address>,
     pub is_library: bool,
 }
 
@@ -156,6 +158,7 @@ impl Machine {
                 clauses,
                 tabling,
                 body: LINK,
+                callers: Vec::new(),
                 is_library,
             });
             entries.push(LINK);
@@ -219,7 +222,8 @@ impl Machine {
     }
 
     pub(crate) fn relink(&mut self, id: u32) {
-        (self.database.entries[id as usize], self.database[id].body) = (LINK, LINK);
+        self.database[id].body = LINK;
+        self.set_entry(id, LINK);
     }
 
     /// Has the user's clauses compiled anew, since what they had inlined has changed.

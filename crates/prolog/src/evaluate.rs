@@ -16,21 +16,20 @@ use crate::{
 };
 
 impl Machine {
-    #[inline(always)]
-    pub(crate) fn compare_values(&mut self, by: Comparison, a: Cell, b: Cell) -> Outcome<bool> {
-        if a.tag() == INTEGER && b.tag() == INTEGER {
-            return Ok(by.allows((a.0 as i64).cmp(&(b.0 as i64))));
-        }
-        self.compare_expressions(by, a, b)
-    }
-
-    #[inline(never)]
-    fn compare_expressions(&mut self, by: Comparison, a: Cell, b: Cell) -> Outcome<bool> {
+    #[cold]
+    pub(crate) fn compare_expressions(
+        &mut self,
+        by: Comparison,
+        a: Cell,
+        b: Cell,
+    ) -> Outcome<bool> {
+        let [a, b] = [a, b].map(|own| self.heap.resolve(own));
         Ok(by.holds(&self.evaluate(a)?, &self.evaluate(b)?))
     }
 
-    #[inline(never)]
+    #[cold]
     pub(crate) fn apply_binary(&mut self, function: Binary, a: Cell, b: Cell) -> Outcome<Cell> {
+        let [a, b] = [a, b].map(|own| self.heap.resolve(own));
         let value = function(&self.evaluate(a)?, &self.evaluate(b)?);
         self.checked(value).map(|value| self.heap.number(&value))
     }

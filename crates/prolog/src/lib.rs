@@ -27,6 +27,7 @@ mod control;
 mod database;
 mod errors;
 mod evaluate;
+mod foresight;
 mod heap;
 mod host;
 mod link;
@@ -38,6 +39,7 @@ mod query;
 mod run;
 mod select;
 mod streams;
+mod switches;
 mod tabling;
 
 pub use host::{Host, Question, Sandbox};

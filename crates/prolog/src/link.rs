@@ -1,28 +1,19 @@
-//! Gives a procedure its code at its first call: its clauses, behind a tree of switches.
-
-use foldhash::HashMap;
+//! Gives a procedure its code at its first call, and leads its callers there.
 
 use crate::{
     cell::*,
-    clauses::Found,
-    code::{ANY_KEY, Address, CALL_TABLED, Cases, FAILURE, Instruction, SELECT},
+    code::{Address, CALL_TABLED, Callee, FAILURE, Instruction, LINK, SELECT},
     database::Definition,
     errors::Outcome,
     machine::Machine,
     natives::Unknown,
 };
 
-/// A predicate with more clauses is better served by hashing.
-const MOST_CLAUSES: usize = 32;
-/// Each further argument could double the tree.
-const MOST_NODES: usize = 200;
-
-/// The clauses of one predicate. A set of them is a bit for each.
-struct Switches {
-    starts: Vec<Address>,
-    /// By argument, and then by clause.
-    keys: Vec<Vec<Option<Cell>>>,
-    made: HashMap<(u32, usize), Address>,
+fn callee(instruction: &mut Instruction) -> Option<&mut Callee> {
+    match instruction {
+        Instruction::Call(callee) | Instruction::MoveAndCall { callee, .. } => Some(callee),
+        _ => None,
+    }
 }
 
 impl Machine {
@@ -32,13 +23,36 @@ impl Machine {
         start
     }
 
+    /// Makes the calls in the code from `start` on follow their procedures.
+    pub(crate) fn connect_calls(&mut self, start: Address) {
+        for (at, instruction) in (start..).zip(&mut self.code[start as usize..]) {
+            if let Some(callee) = callee(instruction) {
+                callee.entry = self.database.entries[callee.procedure as usize];
+                self.database[callee.procedure].callers.push(at);
+            }
+        }
+    }
+
+    /// Sends every call of a procedure to an address.
+    pub(crate) fn set_entry(&mut self, id: u32, entry: Address) {
+        if std::mem::replace(&mut self.database.entries[id as usize], entry) != entry {
+            for &at in &self.database[id].callers {
+                callee(&mut self.code[at as usize]).into_iter().for_each(|own| own.entry = entry);
+            }
+        }
+    }
+
     /// Links the procedure that is being called.
     pub(crate) fn link(&mut self) -> Outcome<Address> {
         let (id, own) = (self.callee, &self.database[self.callee]);
         let body = match own.definition {
             Definition::None => match self.database.resolved(own.functor) {
                 // Its code may be found by way of the callee.
-                Some(library) => self.emit([Instruction::Call(library)]),
+                Some(procedure) => {
+                    let start = self.emit([Instruction::Call(Callee { procedure, entry: LINK })]);
+                    self.connect_calls(start);
+                    start
+                }
                 None => return self.call_unknown(own.functor),
             },
             Definition::Dynamic => SELECT,
@@ -53,7 +67,8 @@ impl Machine {
             Definition::Static => self.link_clauses(id).unwrap_or(SELECT),
         };
         let entry = if self.database[id].tabling.is_some() { CALL_TABLED } else { body };
-        (self.database[id].body, self.database.entries[id as usize]) = (body, entry);
+        self.database[id].body = body;
+        self.set_entry(id, entry);
         Ok(entry)
     }
 
@@ -73,90 +88,5 @@ impl Machine {
                 self.run_body(question)
             }
         }
-    }
-
-    fn link_clauses(&mut self, id: u32) -> Option<Address> {
-        let (clauses, arity) = (&self.database[id].clauses, self.database[id].functor.arity());
-        (clauses.len() <= MOST_CLAUSES).then_some(())?;
-        // A boxed key is a hash, which a switch does not work out.
-        let keys =
-            |at| clauses.iter().map(|own| own.key(at).filter(|key| key.tag() != HEADER)).collect();
-        let (keys, slots) = ((0..arity).map(keys).collect(), Vec::from_iter(clauses.slots()));
-        let starts: Vec<Address> = slots
-            .into_iter()
-            .map(|slot| self.compile(id, Found::Slot(slot)))
-            .collect::<Option<_>>()?;
-        let all = ((1u64 << starts.len()) - 1) as u32;
-        Some(self.switch(&mut Switches { starts, keys, made: HashMap::default() }, all, 0))
-    }
-
-    /// A test of the arguments alone, without which the clause at `start` fails with no effect.
-    fn skip(&self, start: Address, arity: u8, otherwise: Address) -> Option<Instruction> {
-        let mut code = self.code[start as usize..].iter();
-        match *code.find(|own| !matches!(own, Instruction::EntryLevel(to) if *to >= arity))? {
-            Instruction::Compare { by, args, otherwise: FAILURE } => {
-                Some(Instruction::SkipUnlessCompares { by, args, otherwise })
-            }
-            Instruction::OpenListOf { from, item, .. } => {
-                Some(Instruction::SkipUnlessStarts { list: from, item, otherwise })
-            }
-            _ => None,
-        }
-    }
-
-    /// Code that tries a set of clauses, and tells them apart by the arguments from `first` on.
-    fn switch(&mut self, tree: &mut Switches, set: u32, first: usize) -> Address {
-        if let Some(&address) = tree.made.get(&(set, first)) {
-            return address;
-        }
-        let members = Vec::from_iter((0..tree.starts.len()).filter(|at| set >> at & 1 == 1));
-        let differs = |keys: &Vec<_>| members.iter().any(|&at| keys[at] != keys[members[0]]);
-        let argument = (first..tree.keys.len()).find(|&at| differs(&tree.keys[at]));
-        let address = match (&members[..], argument.filter(|_| tree.made.len() < MOST_NODES)) {
-            ([], _) => FAILURE,
-            ([only], _) => tree.starts[*only],
-            ([earlier @ .., last], None) => {
-                let count = tree.keys.len() as u8;
-                let start = self.code.len() as Address;
-                for &at in earlier {
-                    let skip = self.skip(tree.starts[at], count, self.code.len() as Address + 2);
-                    self.emit(
-                        skip.into_iter()
-                            .chain([Instruction::Try { count, first: tree.starts[at] }]),
-                    );
-                }
-                self.emit([Instruction::Jump(tree.starts[*last])]);
-                start
-            }
-            (_, Some(argument)) => {
-                let keys = tree.keys[argument].clone();
-                let matching = |key| {
-                    members
-                        .iter()
-                        .filter(|&&at| keys[at].is_none() || keys[at] == key)
-                        .map(|at| 1 << at)
-                        .sum()
-                };
-                let mut cases: Vec<(Cell, Address)> = Vec::new();
-                for key in members.iter().filter_map(|&at| keys[at]) {
-                    if cases.iter().all(|case| case.0 != key) {
-                        cases.push((key, self.switch(tree, matching(Some(key)), argument + 1)));
-                    }
-                }
-                // A recursion meets its compound many times, and its constant once.
-                cases.sort_by_key(|case| case.0.tag() != FUNCTOR);
-                let [unbound, otherwise] =
-                    [set, matching(None)].map(|own| self.switch(tree, own, argument + 1));
-                let first = self.cases.len() as u32;
-                let (on, (key, then)) = (argument as u8, cases[0]);
-                self.cases.extend(cases.into_iter().skip(1).chain([(ANY_KEY, otherwise)]));
-                self.emit([
-                    Instruction::Expect { on, key, then },
-                    Instruction::Switch { on, cases: Cases { first, unbound } },
-                ])
-            }
-        };
-        tree.made.insert((set, first), address);
-        address
     }
 }

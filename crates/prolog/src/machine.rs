@@ -239,12 +239,22 @@ impl Machine {
         choice.resume
     }
 
-    /// Drops the choices from a level up.
+    /// Drops the choices from a level up, and runs their cleanups.
     #[inline(always)]
     pub(crate) fn cut(&mut self, level: usize) {
-        if self.guards.last().is_some_and(|&guard| guard >= level) {
+        if self.has_cleanups(level) {
             self.run_cleanups(level);
         }
+        self.drop_choices(level);
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_cleanups(&self, level: usize) -> bool {
+        self.guards.last().is_some_and(|&guard| guard >= level)
+    }
+
+    #[inline(always)]
+    pub(crate) fn drop_choices(&mut self, level: usize) {
         if let Some(first) = self.choices.get(level) {
             self.saved.truncate(first.saved);
             self.choices.truncate(level);
@@ -269,12 +279,18 @@ impl Machine {
     /// Enters a procedure, whose arguments are in the first registers.
     #[inline(always)]
     pub(crate) fn call(&mut self, procedure: u32) -> Outcome<Address> {
+        self.begin_call(procedure)?;
+        Ok(self.database.entries[procedure as usize])
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin_call(&mut self, procedure: u32) -> Outcome<()> {
         (self.callee, self.entry_level) = (procedure, self.choices.len());
         if self.fuel == 0 {
             self.poll(self.database[procedure].functor.arity())?;
         }
         self.fuel -= 1;
-        Ok(self.database.entries[procedure as usize])
+        Ok(())
     }
 
     /// Counts a step that is no call, while only the first `live` registers matter.

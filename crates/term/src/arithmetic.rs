@@ -166,7 +166,8 @@ pub fn add(a: &Number, b: &Number) -> Value {
     mixed(a, b, i64::checked_add, |a, b| a + b, |a, b| a + b)
 }
 
-fn subtract(a: &Number, b: &Number) -> Value {
+/// `a - b`.
+pub fn subtract(a: &Number, b: &Number) -> Value {
     mixed(a, b, i64::checked_sub, |a, b| a - b, |a, b| a - b)
 }
 

@@ -9,7 +9,7 @@ use gumption_term::{Term, deeper};
 use crate::{
     cell::*,
     clauses::Found,
-    code::{Address, FAILURE, Instruction, MOVED_AT_ONCE, Register, SAVED_AT_ONCE},
+    code::{Address, Callee, FAILURE, Instruction, LINK, MOVED_AT_ONCE, Register, SAVED_AT_ONCE},
     machine::Machine,
 };
 use goals::{Goal, Kind, Reader, Test, VOID, Variables, all_variables, variables};
@@ -55,6 +55,7 @@ impl Machine {
             self.code.truncate(start);
             return None;
         }
+        self.connect_calls(start as Address);
         self.sources.push((start as Address, place));
         self.sources.push((self.code.len() as Address, Default::default()));
         self.database[id].clauses.get(found).code = start as Address;
@@ -278,12 +279,13 @@ impl Compiler<'_, '_> {
             .emit(constants.into_iter().map(|(to, value)| Instruction::PutConstant { to, value }));
         let padded: [_; MOVED_AT_ONCE] =
             std::array::from_fn(|at| moves.get(at).copied().unwrap_or((Register::MAX, 0)));
+        let callee = Callee { procedure, entry: LINK };
         self.emit(match moves[..] {
-            [] => Instruction::Call(procedure),
+            [] => Instruction::Call(callee),
             _ => Instruction::MoveAndCall {
                 to: padded.map(|own| own.0),
                 from: padded.map(|own| own.1),
-                procedure,
+                callee,
             },
         });
         self.registers.pass_call();

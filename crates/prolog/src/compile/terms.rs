@@ -164,6 +164,9 @@ impl Compiler<'_, '_> {
                 _ = self.emit(OpenListOf { from, rest, item })
             }
             [Match(a), Load(b)] => _ = self.emit(OpenMatchLoad { from, args: [a, b], functor }),
+            [Load(a), Match(b)] if a != b => {
+                _ = self.emit(OpenLoadMatch { from, args: [a, b], functor })
+            }
             _ => _ = self.machine.emit([Open { from, functor }].into_iter().chain(steps)),
         }
         inner.into_iter().try_for_each(|(arg, from)| deeper(|| self.get(arg, from, live)))
@@ -234,6 +237,8 @@ impl Compiler<'_, '_> {
         self.emit(match (function, amount) {
             (Some(_), Some(amount)) => Instruction::AddSmall { to, from, amount },
             (Some(Function::Unary(function)), _) => Instruction::Unary { to, from, function },
+            (Some(_), _) if name == "+" => Instruction::Add { to, args: [from, sources[1]] },
+            (Some(_), _) if name == "-" => Instruction::Subtract { to, args: [from, sources[1]] },
             (Some(Function::Binary(function)), _) => Instruction::Binary {
                 to,
                 args: [from, sources[1]],

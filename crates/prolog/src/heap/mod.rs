@@ -129,6 +129,15 @@ impl Heap {
         if term.tag() == STRUCTURE { self.cells[term.index()] } else { term }
     }
 
+    /// The two arguments, unresolved, of a resolved term that has this functor.
+    #[inline(always)]
+    pub fn pair(&self, term: Cell, functor: Cell) -> Option<[Cell; 2]> {
+        (term.tag() == STRUCTURE).then_some(())?;
+        let &[own, first, second] =
+            self.cells.get(term.index()..term.index() + 3)?.first_chunk()?;
+        (own == functor).then_some([first, second])
+    }
+
     /// A compound's arguments, unresolved. Any other term has none.
     #[inline(always)]
     pub fn args(&self, term: Cell) -> &[Cell] {

@@ -3,6 +3,7 @@ use gumption_core::{
     random::{Generator, IndexedRandom, Rng, generator},
 };
 use gumption_datalog::Database;
+use gumption_prolog::Machine;
 use gumption_term::Source;
 
 use crate::{answers, program};
@@ -39,6 +40,16 @@ fn body(rng: &mut Generator, level: usize, depth: u32) -> String {
     }
 }
 
+/// The count of a goal's first answers, or its error, which both ways of running it must give.
+fn agreed_answers(machine: &mut Machine, goal: &str, text: &str) -> usize {
+    let [plain, proved] = [Machine::ask, Machine::why].map(|begin| {
+        let found = begin(machine, goal, &Run::default()).unwrap().take(40);
+        Vec::from_iter(found.map(|own| own.ok().map(|own| own.bindings)))
+    });
+    assert_eq!(plain, proved, "{goal}\n{text}");
+    plain.iter().flatten().count()
+}
+
 #[test]
 fn compiled_code_agrees_with_the_interpreter_of_proofs() {
     let mut total = 0;
@@ -57,25 +68,50 @@ fn compiled_code_agrees_with_the_interpreter_of_proofs() {
         let text = String::from_iter((0..9).map(clause));
         let mut machine = program(&text);
         for goal in ["p2(X, Y, Z)", "p2(1, Y, [2|Z])", "p1(X, X, 2)"] {
-            let plain = Vec::from_iter(
-                machine
-                    .ask(goal, &Run::default())
-                    .unwrap()
-                    .take(40)
-                    .map(|own| own.unwrap().bindings),
-            );
-            let proved = Vec::from_iter(
-                machine
-                    .why(goal, &Run::default())
-                    .unwrap()
-                    .take(40)
-                    .map(|own| own.unwrap().bindings),
-            );
-            assert_eq!(plain, proved, "{goal}\n{text}");
-            total += plain.len();
+            total += agreed_answers(&mut machine, goal, &text);
         }
     }
     assert!(total > 2000, "{total}");
+}
+
+#[test]
+fn a_choice_is_left_out_only_where_it_could_give_nothing() {
+    let heads =
+        ["A", "B", "C", "A", "B", "0", "1", "[1|C]", "[2|C]", "[C|D]", "f(C, D)", "f(D, f(A, D))"];
+    let guards = [
+        "true",
+        "A < B",
+        "A >= B",
+        "A =:= B",
+        "A > 0",
+        "A =< 0",
+        "A =\\= 1",
+        "A = [1|D]",
+        "A = [2|D]",
+        "B = f(C, 1)",
+        "C = 1",
+    ];
+    let values =
+        ["X", "Y", "X", "0", "1", "2", "0.5", "[1, 2]", "[2]", "[Y]", "f(X, 1)", "f(1, Y)"];
+    let mut total = 0;
+    for seed in 0..400 {
+        let rng = &mut generator(seed);
+        let mut pick = |from: &[&'static str]| *from.choose(rng).unwrap();
+        let text = String::from_iter((0..4).map(|at| {
+            let [a, b] = ["A", "B"].map(|own| {
+                let other = pick(&heads);
+                pick(&[own, other])
+            });
+            let (guard, neck) = (pick(&guards), pick(&["!", "true"]));
+            format!("p({a}, {b}, N) :- {guard}, {neck}, N = {at}.\n")
+        }));
+        let mut machine = program(&text);
+        for _ in 0..25 {
+            let goal = format!("p({}, {}, N)", pick(&values), pick(&values));
+            total += agreed_answers(&mut machine, &goal, &text);
+        }
+    }
+    assert!(total > 5000, "{total}");
 }
 
 #[test]
