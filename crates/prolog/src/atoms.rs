@@ -19,7 +19,7 @@ macro_rules! known {
 known! {
     NIL "[]" 0, CONS "." 2, TRUE "true" 0, FAIL "fail" 0, CUT "!" 0, END_OF_FILE "end_of_file" 0,
     AND "," 2, OR ";" 2, IF "->" 2, SOFT_IF "*->" 2, NECK ":-" 2, QUALIFIED ":" 2, PAIR "-" 2,
-    CALL "call" 1, CUT_TO "$cut" 1, TUPLE "$tuple" 0,
+    CALL "call" 1, CUT_TO "$cut" 1, TUPLE "$tuple" 0, ATTENDED "$attended" 5,
 }
 
 const fn place(text: &str) -> u32 {

@@ -5,7 +5,10 @@ use gumption_term::{
     arithmetic::{Comparison, Fault},
 };
 
-use crate::{cell::*, control, errors::Outcome, heap::Heap, machine::Machine, select, tabling};
+use crate::{
+    cell::*, control, coroutines::wake, errors::Outcome, heap::Heap, machine::Machine, select,
+    tabling,
+};
 
 pub type Address = u32;
 pub type Register = u8;
@@ -192,6 +195,10 @@ pub enum Instruction {
         of: Register,
         otherwise: Address,
     },
+    /// Holds if no goal has woken.
+    TestQuiet {
+        otherwise: Address,
+    },
     TestIdentical {
         args: [Register; 2],
         wanted: bool,
@@ -331,23 +338,34 @@ macro_rules! prelude {
     };
 }
 
+/// A frame's routine, before which any goals that have woken are run.
+macro_rules! awake {
+    ($routine:expr) => {
+        Instruction::Routine(|machine| {
+            let routine: Routine = if machine.heap.woken.is_empty() { $routine } else { wake };
+            routine(machine)
+        })
+    };
+}
+
 prelude! {
     FAILURE: Instruction::Fail,
     PROCEED: Instruction::Proceed,
-    SUCCEEDED: Instruction::Finish(true),
+    SUCCEEDED: awake!(|_| Ok(ANSWERED)),
+    ANSWERED: Instruction::Finish(true),
     EXHAUSTED: Instruction::Finish(false),
     LINK: Instruction::Routine(Machine::link),
     RUN_BODY: Instruction::Routine(|machine| machine.run_body(machine.x[0])),
     RESUME_BODY: Instruction::Routine(control::resume_body),
-    COMMIT: Instruction::Routine(control::commit::<false>),
-    SOFT_COMMIT: Instruction::Routine(control::commit::<true>),
+    COMMIT: awake!(control::commit::<false>),
+    SOFT_COMMIT: awake!(control::commit::<true>),
     CATCHER: Instruction::Fail,
-    LEAVE_CATCH: Instruction::Routine(control::leave_catch),
+    LEAVE_CATCH: awake!(control::leave_catch),
     CLEAN_UP: Instruction::Routine(control::clean_up),
     SELECT: Instruction::Routine(select::call),
     RESELECT: Instruction::Routine(select::retry),
     CALL_TABLED: Instruction::Routine(tabling::call),
-    ADD_ANSWER: Instruction::Routine(tabling::add_answer),
+    ADD_ANSWER: awake!(tabling::add_answer),
     COMPLETE: Instruction::Routine(tabling::complete),
     CONSUME: Instruction::Routine(tabling::consume),
     NEXT_ANSWER: Instruction::Routine(tabling::next_answer),

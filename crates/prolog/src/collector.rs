@@ -69,6 +69,7 @@ impl Machine {
             .chain(replaced.map(|own| own.1));
         marks.trace(&self.heap.cells, roots);
         self.tidy_trail(|address| marks.has(address));
+        self.heap.woken.retain(|&own| own < self.heap.cells.len() && marks.has(own));
         let counts = marks.bits.iter().map(|word| word.count_ones() as usize);
         marks.before =
             counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
@@ -93,7 +94,8 @@ impl Machine {
             .trail
             .iter_mut()
             .for_each(|own| *own = (marks.address(own.0), marks.moved(own.1)));
-        self.heap.boundary = marks.address(self.heap.boundary);
+        self.heap.woken.iter_mut().for_each(|own| *own = marks.address(*own));
+        self.heap.set_boundary(self.choices.last().map_or(0, |last| last.heap));
     }
 
     /// Keeps the first change since each choice to each wanted cell that is older than that choice.

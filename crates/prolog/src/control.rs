@@ -120,6 +120,10 @@ impl Machine {
 
     /// Runs a prepared body.
     pub(crate) fn run_body(&mut self, mut goal: Cell) -> Outcome<Address> {
+        if !self.heap.woken.is_empty() {
+            self.push_frame(RESUME_BODY, &[goal]);
+            return crate::coroutines::wake(self);
+        }
         loop {
             goal = self.heap.resolve(goal);
             let (functor, level) = (self.functor_of(goal)?, self.choices.len());

@@ -118,6 +118,7 @@ impl Machine {
 
     /// Adds a clause after those of its predicate, which is dynamic if it is new.
     pub fn add(&mut self, clause: &Term) -> Result<()> {
+        clause.head_and_body().1.inspect(|body| self.notice_waiting(body));
         let (top, cell) = (self.heap.cells.len(), self.build(clause));
         let head = self.head_and_body(cell).0;
         let is_known = self

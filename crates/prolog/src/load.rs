@@ -1,7 +1,7 @@
 //! Loading programs. Plain clauses are added here, and `library/loading.pl` handles the rest.
 
 use gumption_core::{Result, Run, words::listed};
-use gumption_term::{Reader, Sentence, Source, Term};
+use gumption_term::{Reader, Sentence, Source, Syntax, Term};
 
 use crate::{
     cell::Cell,
@@ -51,17 +51,7 @@ impl Machine {
             let id = self.procedure(functor, true);
             self.database[id].definition = definition;
         }
-        for text in LIBRARY {
-            let mut reader = Reader::new(text);
-            while let Some(Sentence { term, .. }) =
-                reader.read(&self.syntax).expect("the library is well formed")
-            {
-                let clause = self.build(&term);
-                self.add_clause(clause, Addition::Library)
-                    .expect("the library's clauses are callable");
-                self.heap.cells.truncate(1);
-            }
-        }
+        LIBRARY.into_iter().for_each(|text| self.add_to_library(text));
         let lemma = self.functor_named("$lemma", 2);
         let id = self.procedure(lemma, true);
         self.database[id].tabling = Some(Default::default());
@@ -69,6 +59,17 @@ impl Machine {
             foldhash::HashSet::from_iter(PROTECTED.split(' ').map(|name| self.atoms.number(name)));
         let shared = self.database.library.iter().filter(|own| protected.contains(&own.0.name()));
         self.database.user.extend(shared);
+    }
+
+    pub(crate) fn add_to_library(&mut self, text: &str) {
+        let (mut reader, top) = (Reader::new(text), self.heap.cells.len());
+        while let Some(Sentence { term, .. }) =
+            reader.read(Syntax::standard()).expect("the library is well formed")
+        {
+            let clause = self.build(&term);
+            self.add_clause(clause, Addition::Library).expect("the library's clauses are callable");
+            self.heap.cells.truncate(top);
+        }
     }
 
     /// An atom, if the arity is 0.
@@ -110,6 +111,10 @@ impl Machine {
             };
             self.loading = Place { file, line: sentence.line as u32 };
             self.warn_of_singletons(&sentence);
+            // Plain facts are many, and call nothing.
+            if !sentence.names.is_empty() || matches!(sentence.term.parts(), Some((":-", _))) {
+                self.notice_waiting(&sentence.term);
+            }
             let (top, clause) = (self.heap.cells.len(), self.build(&sentence.term));
             match sentence.term.parts() {
                 Some(("end_of_file", [])) => return Ok(None),

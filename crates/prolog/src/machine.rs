@@ -210,7 +210,7 @@ impl Machine {
             trail,
             saved: self.saved.len(),
         });
-        self.heap.boundary = heap;
+        self.heap.set_boundary(heap);
     }
 
     pub(crate) fn push_choice(&mut self, resume: Address, registers: &[Cell]) {
@@ -224,7 +224,7 @@ impl Machine {
         let Some(choice) = self.choices.pop() else { return crate::code::EXHAUSTED };
         self.heap.undo(choice.trail);
         self.heap.cells.truncate(choice.heap);
-        self.heap.boundary = self.choices.last().map_or(0, |last| last.heap);
+        self.heap.set_boundary(self.choices.last().map_or(0, |last| last.heap));
         let saved = &self.saved[choice.saved..];
         // Copying a fixed number is faster than calling `memcpy` for a few.
         match *saved {
@@ -258,7 +258,7 @@ impl Machine {
         if let Some(first) = self.choices.get(level) {
             self.saved.truncate(first.saved);
             self.choices.truncate(level);
-            self.heap.boundary = self.choices.last().map_or(0, |last| last.heap);
+            self.heap.set_boundary(self.choices.last().map_or(0, |last| last.heap));
         }
     }
 

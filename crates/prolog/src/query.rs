@@ -32,6 +32,8 @@ pub struct OpenQuery {
 pub struct Answer {
     /// The value of each of the goal's variables whose name does not start with `_`.
     pub bindings: Vec<(Name, Term)>,
+    /// The constraints and waiting goals that are left. The answer holds only where they do.
+    pub conditions: Vec<Term>,
     /// Why it holds, if that was asked.
     pub proof: Option<Proof>,
 }
@@ -42,8 +44,8 @@ impl Answer {
         self.bindings.iter().find(|own| *own.0 == *name).map(|own| &own.1)
     }
 
-    /// Each variable's value as text. One that is still unbound is its own name, or an earlier one's.
-    pub fn written(&self, syntax: &Syntax) -> Vec<(Name, String)> {
+    /// The name of each variable that is still unbound: its own, or an earlier one's.
+    fn names(&self) -> Vec<Name> {
         let mut names: Vec<Name> = Vec::new();
         for (name, value) in self.bindings.iter().rev() {
             if let Term::Var(at) = *value {
@@ -51,15 +53,29 @@ impl Answer {
                 names[at] = name.clone();
             }
         }
-        let write =
-            |value| syntax.write(value, Style { names: &names, priority: 699, ..Style::SHOWN });
-        self.bindings.iter().map(|(name, value)| (name.clone(), write(value))).collect()
+        names
     }
 
-    /// `X = 1, Y = a`, or `true`.
+    /// Each variable's value as text.
+    pub fn written(&self, syntax: &Syntax) -> Vec<(Name, String)> {
+        let style = Style { names: &self.names(), priority: 699, ..Style::SHOWN };
+        self.bindings
+            .iter()
+            .map(|(name, value)| (name.clone(), syntax.write(value, style)))
+            .collect()
+    }
+
+    /// Each condition as text.
+    pub fn written_conditions(&self, syntax: &Syntax) -> Vec<String> {
+        let style = Style { names: &self.names(), priority: 999, ..Style::SHOWN };
+        self.conditions.iter().map(|own| syntax.write(own, style)).collect()
+    }
+
+    /// `X = 1, Y = a` and then any conditions, or `true`.
     pub fn show(&self, syntax: &Syntax) -> String {
         let bound = self.written(syntax).into_iter().filter(|(name, value)| **name != **value);
-        let parts = Vec::from_iter(bound.map(|(name, value)| format!("{name} = {value}")));
+        let mut parts = Vec::from_iter(bound.map(|(name, value)| format!("{name} = {value}")));
+        parts.extend(self.written_conditions(syntax));
         if parts.is_empty() { "true".into() } else { parts.join(", ") }
     }
 }
@@ -111,19 +127,19 @@ impl Machine {
     pub fn why_not(&mut self, goal: &str, run: &Run) -> Result<Proof> {
         let goal = self.syntax.read_goal(goal)?;
         let goal = Term::new("$why_not", [goal.term, Term::Var(goal.names.len())]);
-        let cell = self.build(&goal);
+        let cell = self.build_goal(&goal);
         // The proof may rest on lemmas, which last only as long as the query.
         let query = self.open(cell, cell, Vec::new(), false);
-        let found = self.advance(query, run)?.map(|own| self.proof(&own.args()[1]));
+        let found = self.advance(query, run)?.map(|own| self.proof(&self.tree(own).args()[1]));
         self.close(query);
         Ok(found.unwrap_or_default())
     }
 
     /// A goal as its first answer leaves it.
     pub fn once(&mut self, goal: &Term, run: &Run) -> Result<Option<Term>> {
-        let cell = self.build(goal);
+        let cell = self.build_goal(goal);
         let query = self.open(cell, cell, Vec::new(), false);
-        let found = self.advance(query, run);
+        let found = self.advance(query, run).map(|own| own.map(|own| self.tree(own)));
         self.close(query);
         found
     }
@@ -139,11 +155,16 @@ impl Machine {
             goal.term.clone()
         };
         let values = shown.iter().map(|own| Term::Var(own.0)).chain([steps, called]);
-        let whole = self.build(&Term::new("", Vec::from_iter(values)));
+        let whole = self.build_goal(&Term::new("", Vec::from_iter(values)));
         let mut values = self.heap.args(whole).to_vec();
         let called = values.pop().unwrap_or(whole);
         let kept = self.heap.compound(TUPLE, &values);
         self.open(called, kept, shown.into_iter().map(|own| own.1.clone()).collect(), has_proofs)
+    }
+
+    fn build_goal(&mut self, goal: &Term) -> Cell {
+        self.notice_waiting(goal);
+        self.build(goal)
     }
 
     fn open(&mut self, goal: Cell, kept: Cell, names: Vec<Name>, has_proofs: bool) -> Query {
@@ -158,7 +179,7 @@ impl Machine {
     }
 
     /// What the query keeps, as its next answer leaves it. Without one, the query is closed.
-    fn advance(&mut self, query: Query, run: &Run) -> Result<Option<Term>> {
+    fn advance(&mut self, query: Query, run: &Run) -> Result<Option<Cell>> {
         let closed = || {
             Error::Usage("this query is closed: it has ended, or an earlier one has gone on".into())
         };
@@ -172,7 +193,7 @@ impl Machine {
         self.queries[at].steps_left = self.last_step.saturating_sub(self.steps());
         let flushed = self.flush_streams();
         let found = match outcome.and_then(|has_answer| flushed.map(|()| has_answer)) {
-            Ok(true) => return Ok(Some(self.tree(self.saved[self.choices[level].saved]))),
+            Ok(true) => return Ok(Some(self.saved[self.choices[level].saved])),
             Err(Thrown::Stop) if self.halted.is_some() => Ok(None),
             other => other.map(|_| None).map_err(|thrown| self.failure(thrown)),
         };
@@ -182,10 +203,17 @@ impl Machine {
 
     /// A query's next answer, if it has one.
     pub fn next_answer(&mut self, query: Query, run: &Run) -> Result<Option<Answer>> {
-        let Some(values) = self.advance(query, run)? else { return Ok(None) };
+        let Some(kept) = self.advance(query, run)? else { return Ok(None) };
+        // One tree numbers the variables of the values and of the conditions alike.
+        let parts =
+            [vec![kept], self.conditions(self.queries.last().map_or(0, |own| own.level))].concat();
+        let whole = self.heap.compound(TUPLE, &parts);
+        let whole = self.tree(whole);
+        let (values, conditions) = (&whole.args()[0], &whole.args()[1..]);
         Ok(self.queries.last().zip(values.args().split_last()).map(|(own, (steps, values))| {
             Answer {
                 bindings: own.names.iter().cloned().zip(values.iter().cloned()).collect(),
+                conditions: conditions.to_vec(),
                 proof: own.has_proofs.then(|| self.proof(steps)),
             }
         }))

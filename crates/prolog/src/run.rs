@@ -425,6 +425,7 @@ impl Machine {
                     TestType { kind, of, otherwise } => {
                         require!(kind.holds(self.resolved(of), &self.heap), otherwise)
                     }
+                    TestQuiet { otherwise } => require!(self.heap.woken.is_empty(), otherwise),
                     TestIdentical { args: [a, b], wanted, otherwise } => {
                         require!(
                             self.heap.are_identical(self.get(a), self.get(b)) == wanted,

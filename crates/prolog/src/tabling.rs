@@ -117,6 +117,7 @@ pub fn call(machine: &mut Machine) -> Outcome<Address> {
     let wanted = moded.map(|(at, _)| std::mem::replace(&mut terms[at], NIL));
     let (mut key, mut variables) = (Vec::with_capacity(terms.len()), Vec::new());
     machine.record_tree(&terms, &mut key, |own| variables.push(own))?;
+    variables.iter().try_for_each(|&own| machine.check_unattended(own))?;
     variables.extend(wanted);
     let mut tuple = machine.heap.compound(TUPLE, &variables);
     let tables = &mut machine.tables;
@@ -161,7 +162,9 @@ pub fn add_answer(machine: &mut Machine) -> Outcome<Address> {
     record.extend(values[..width].iter().map(|&own| machine.heap.resolve(own)));
     if record.iter().any(|own| own.is_pointer()) {
         let terms = std::mem::take(&mut record);
-        machine.record_tree(&terms, &mut record, |_| {})?;
+        let mut variables = Vec::new();
+        machine.record_tree(&terms, &mut record, |own| variables.push(own))?;
+        variables.into_iter().try_for_each(|own| machine.check_unattended(own))?;
     }
     let outcome = machine.insert_answer(id.index(), &record, keep.map(|keep| (keep, value)));
     machine.scratch = record;

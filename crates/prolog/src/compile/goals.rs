@@ -16,6 +16,8 @@ pub fn variables(term: &Term) -> Variables {
 #[derive(Debug)]
 pub enum Test<'a> {
     Type(Type, &'a Term),
+    /// No goal has woken.
+    Quiet,
     Identical(bool, &'a [Term]),
     Compare(Comparison, &'a [Term]),
 }
@@ -57,7 +59,7 @@ impl<'a> From<Kind<'a>> for Goal<'a> {
             Kind::Test(Test::Type(_, term)) => variables(term),
             Kind::Unify(a, b) | Kind::Is(a, b) => variables(a) | variables(b),
             Kind::Mark(at) | Kind::Cut(at) | Kind::SoftCut(at) => 1 << at,
-            Kind::Fail | Kind::NeckCut => 0,
+            Kind::Fail | Kind::NeckCut | Kind::Test(Test::Quiet) => 0,
             Kind::Either(a, b) => all_variables(a) | all_variables(b),
             Kind::Choose(a, b, c) => all_variables(a) | all_variables(b) | all_variables(c),
         };
@@ -81,6 +83,8 @@ pub struct Reader<'m, 'a> {
     pub count: usize,
     /// The arguments of each call, in order.
     pub calls: Vec<&'a [Term]>,
+    /// Whether a goal could have woken since the last look.
+    pub may_have_bound: bool,
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -104,7 +108,25 @@ impl<'a> Reader<'_, 'a> {
         self.machine.database.resolved(functor).filter(|_| !self.is_library).unwrap_or(id)
     }
 
+    fn wake(&mut self, goals: &mut Vec<Goal<'a>>) {
+        if std::mem::take(&mut self.may_have_bound) && self.machine.heap.is_attentive() {
+            let wake = vec![Kind::Call(self.procedure("$wake", 0), &[]).into()];
+            self.calls.push(&[]);
+            goals.push(Kind::Choose(vec![Kind::Test(Test::Quiet).into()], Vec::new(), wake).into());
+        }
+    }
+
     fn goal(&mut self, term: &'a Term, cut: usize, goals: &mut Vec<Goal<'a>>) -> Option<()> {
+        if !matches!(term.parts(), Some(("true" | "fail", []) | ("=", [_, _]))) {
+            self.wake(goals);
+        }
+        let before = goals.len();
+        self.plain_goal(term, cut, goals)?;
+        self.may_have_bound |= goals[before..].iter().any(|own| !matches!(own.kind, Kind::Test(_)));
+        Some(())
+    }
+
+    fn plain_goal(&mut self, term: &'a Term, cut: usize, goals: &mut Vec<Goal<'a>>) -> Option<()> {
         let (name, args) = term.parts().unwrap_or(("call", std::slice::from_ref(term)));
         let kind = match (name, args) {
             ("true", []) => return Some(()),
@@ -151,11 +173,12 @@ impl<'a> Reader<'_, 'a> {
 
     /// A cut in a condition goes no further than the condition.
     fn condition(&mut self, term: &'a Term) -> Option<Vec<Goal<'a>>> {
-        if !term.subterms().any(|own| own.as_atom() == Some("!")) {
-            return self.body(term, 0);
-        }
-        let level = self.level()?;
-        Some([Kind::Mark(level).into()].into_iter().chain(self.body(term, level)?).collect())
+        let has_cut = term.subterms().any(|own| own.as_atom() == Some("!"));
+        let level = if has_cut { Some(self.level()?) } else { None };
+        let mut goals = Vec::from_iter(level.map(|level| Kind::Mark(level).into()));
+        goals.extend(self.body(term, level.unwrap_or(0))?);
+        self.wake(&mut goals);
+        Some(goals)
     }
 
     fn conditional(

@@ -64,7 +64,8 @@ impl Machine {
 
     fn compile_tree(&mut self, parts: &[Term], count: usize, is_library: bool) -> Option<()> {
         let (body, head) = parts.split_last()?;
-        let mut reader = Reader { machine: self, is_library, count, calls: Vec::new() };
+        let mut reader =
+            Reader { machine: self, is_library, count, calls: Vec::new(), may_have_bound: true };
         let entry = reader.level()?;
         let mut goals = reader.body(body, entry)?;
         for goal in &mut goals {
@@ -101,6 +102,7 @@ impl Compiler<'_, '_> {
         | Save { resume: to, .. }
         | Branch { otherwise: to, .. }
         | TestType { otherwise: to, .. }
+        | TestQuiet { otherwise: to }
         | TestIdentical { otherwise: to, .. }
         | Compare { otherwise: to, .. }
         | CompareSmall { otherwise: to, .. } = &mut self.machine.code[at]
@@ -184,6 +186,7 @@ impl Compiler<'_, '_> {
             Test::Type(kind, term) => {
                 Instruction::TestType { kind, of: self.put(term, None, live)?, otherwise }
             }
+            Test::Quiet => Instruction::TestQuiet { otherwise },
             Test::Identical(wanted, terms) => {
                 let args = [self.put(&terms[0], None, live)?, self.put(&terms[1], None, live)?];
                 Instruction::TestIdentical { args, wanted, otherwise }

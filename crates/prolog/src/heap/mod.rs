@@ -7,7 +7,7 @@ mod walk;
 use gumption_term::{BigInt, Number};
 
 use crate::{
-    atoms::{CONS, NIL},
+    atoms::{ATTENDED, CONS, NIL},
     cell::*,
 };
 pub use convert::Numbering;
@@ -22,6 +22,10 @@ pub struct Heap {
     pub trail: Vec<(usize, Cell)>,
     /// Cells from here on are newer than every choice, and change without a trace.
     pub boundary: usize,
+    /// No bits; or all, which makes the boundary endless, if goals may wait for variables.
+    attentive: usize,
+    /// Variables that were waited for, and may have been bound since.
+    pub woken: Vec<usize>,
     /// Scratch: what a walk has still to visit, and the cells that it has marked.
     waiting: Vec<(Cell, Cell)>,
     marked: Vec<(usize, Cell)>,
@@ -66,6 +70,35 @@ impl Heap {
         self.cells[variable.index()] = value;
         if variable.index() < self.boundary {
             self.trail.push((variable.index(), variable));
+            if self.is_attentive() {
+                self.note_binding(variable.index());
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_boundary(&mut self, address: usize) {
+        self.boundary = address | self.attentive;
+    }
+
+    #[inline(always)]
+    pub fn is_attentive(&self) -> bool {
+        self.attentive != 0
+    }
+
+    pub fn become_attentive(&mut self) {
+        (self.attentive, self.boundary) = (usize::MAX, usize::MAX);
+    }
+
+    /// Whether a cell is the variable of a [record](crate::coroutines::Record).
+    pub fn is_attended(&self, address: usize) -> bool {
+        address < self.cells.len() && self.cells.get(address.wrapping_sub(1)) == Some(&ATTENDED)
+    }
+
+    #[cold]
+    fn note_binding(&mut self, address: usize) {
+        if self.is_attended(address) {
+            self.woken.push(address);
         }
     }
 

@@ -117,14 +117,24 @@ impl Heap {
         self.walk_both((a, b), |heap, a, b| (!heap.unify_roots(a, b)).then_some(())).is_none()
     }
 
-    /// Whether two terms unify. Nothing stays bound.
-    pub fn could_unify(&mut self, a: Cell, b: Cell) -> bool {
-        let (boundary, length) =
-            (std::mem::replace(&mut self.boundary, usize::MAX), self.trail.len());
-        let holds = self.unify(a, b);
+    /// If two terms unify, what `look` makes of the cells that this changes. Nothing stays bound.
+    fn trial<T>(&mut self, a: Cell, b: Cell, look: fn(&Self, &[(usize, Cell)]) -> T) -> Option<T> {
+        let boundary = std::mem::replace(&mut self.boundary, usize::MAX);
+        let (length, woken) = (self.trail.len(), self.woken.len());
+        let seen = self.unify(a, b).then(|| look(self, &self.trail[length..]));
         self.undo(length);
+        self.woken.truncate(woken);
         self.boundary = boundary;
-        holds
+        seen
+    }
+
+    pub fn could_unify(&mut self, a: Cell, b: Cell) -> bool {
+        self.trial(a, b, |_, _| ()).is_some()
+    }
+
+    /// A variable that unifying two terms would bind, and its value.
+    pub fn first_binding(&mut self, a: Cell, b: Cell) -> Option<[Cell; 2]> {
+        self.trial(a, b, |heap, changed| changed.first().map(|own| [own.1, heap.cells[own.0]]))?
     }
 
     #[inline]

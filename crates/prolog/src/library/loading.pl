@@ -55,6 +55,8 @@ use_module(File, _) :- ensure_loaded(File).
                          strings, apply_macros, debug, solution_sequences, statistics, dcgs, format, iso_ext,
                          dcg/basics, gensym, option, occurs, writef])
     ->  true
+    ;   memberchk(Name, [dif, freeze, when]) -> '$enable_waking'
+    ;   Name == clpfd -> '$fd_enable', '$fd_operators'
     ;   existence_error(library, Name)
     ).
 

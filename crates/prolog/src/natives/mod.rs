@@ -18,10 +18,12 @@ use crate::{cell::Cell, code::Routine, control, errors::Outcome, machine::Machin
 
 /// It takes its resolved arguments, and leaves the registers alone.
 pub type Native = fn(&mut Machine, [Cell; 5]) -> Outcome<bool>;
-type Table = &'static [(&'static str, usize, Native)];
+pub type Table = &'static [(&'static str, usize, Native)];
 
 pub fn all() -> impl Iterator<Item = &'static (&'static str, usize, Native)> {
     let tables = [
+        crate::coroutines::NATIVES,
+        crate::finite::NATIVES,
         files::NATIVES,
         flags::NATIVES,
         lists::NATIVES,
@@ -49,6 +51,7 @@ pub const ROUTINES: &[(&str, usize, Routine)] = &[
     ("retract", 1, select::retract),
     ("$clause", 3, select::read),
     ("$guard", 1, control::guard),
+    ("$wake", 0, crate::coroutines::wake),
     ("$run", 1, |machine| machine.run_body(machine.x[0])),
 ];
 

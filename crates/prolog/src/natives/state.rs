@@ -59,17 +59,7 @@ pub const NATIVES: Table = &[
     ("nb_setarg", 3, |m, [at, term, value, ..]| {
         Ok(m.address_of_argument(at, term)?.map(|address| m.overwrite(address, value)).is_some())
     }),
-    ("b_setval", 2, |m, [key, value, ..]| {
-        match m.backtrackable(key)? {
-            Some(pair) => m.heap.assign(pair.index() + 2, value),
-            None => {
-                let pair = m.heap.compound(PAIR, &[key, value]);
-                let list = m.heap.list_with_tail([pair], m.heap.cells[GLOBALS]);
-                m.heap.assign(GLOBALS, list);
-            }
-        }
-        Ok(true)
-    }),
+    ("b_setval", 2, |m, [key, value, ..]| m.set_backtrackable(key, value).map(|()| true)),
     ("nb_setval", 2, |m, [key, value, ..]| {
         m.check_unsealed()?;
         m.backtrackable(key)?.inspect(|pair| m.heap.cells[pair.index() + 1] = Cell::small(0));
@@ -114,7 +104,19 @@ impl Machine {
         Ok(found)
     }
 
-    fn global(&mut self, key: Cell) -> Outcome<Option<Cell>> {
+    pub(crate) fn set_backtrackable(&mut self, key: Cell, value: Cell) -> Outcome<()> {
+        match self.backtrackable(key)? {
+            Some(pair) => self.heap.assign(pair.index() + 2, value),
+            None => {
+                let pair = self.heap.compound(PAIR, &[key, value]);
+                let list = self.heap.list_with_tail([pair], self.heap.cells[GLOBALS]);
+                self.heap.assign(GLOBALS, list);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn global(&mut self, key: Cell) -> Outcome<Option<Cell>> {
         let own = self.backtrackable(key)?.map(|pair| self.heap.arg(pair, 1));
         Ok(own.or_else(|| self.globals.get(&key).map(|record| self.heap.restored(record))))
     }
@@ -125,7 +127,7 @@ impl Machine {
         if value.is_pointer() {
             let top = self.heap.cells.len();
             self.choices.iter_mut().for_each(|choice| choice.heap = top);
-            self.heap.boundary = top;
+            self.heap.set_boundary(top);
         }
     }
 }

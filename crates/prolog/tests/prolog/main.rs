@@ -1,6 +1,7 @@
 //! The engine against the standard, against itself, and against bottom-up evaluation.
 
 mod agreement;
+mod constraints;
 mod embedding;
 mod limits;
 mod standard;
