@@ -59,6 +59,8 @@ class _Host:
 class Answer(dict[str, Any]):
     """The value of each of a goal's variables. It is true even when there are none."""
 
+    conditions: Sequence[Term] = ()
+    """The constraints and waiting goals that are left. It holds only where they do."""
     proof: Finding | None = None
     """Why it holds, if that was asked."""
 
@@ -131,7 +133,8 @@ class Prolog:
                 if time_limit is not None:
                     time_limit -= time.monotonic() - start
                 answer = Answer(found[0])
-                answer.proof = found[1] and Finding(found[1])
+                answer.conditions = found[1]
+                answer.proof = found[2] and Finding(found[2])
                 yield answer
         finally:
             self._own.close(query)

@@ -74,7 +74,9 @@ fn as_json(answer: &Answer, syntax: &Syntax) -> Value {
             _ => (name.to_string(), text.into()),
         },
     );
-    Map::from_iter(cells).into()
+    // No variable's name starts with a small letter.
+    let conditions = Some(answer.written_conditions(syntax)).filter(|own| !own.is_empty());
+    Map::from_iter(cells.chain(conditions.map(|own| ("conditions".into(), own.into())))).into()
 }
 
 fn answer(
@@ -128,7 +130,7 @@ fn answer(
         );
         kept.extend((kept.len() < MOST_KEPT).then_some(text));
         // A goal without variables has said all that it can.
-        if answer.bindings.is_empty() && !args.why {
+        if answer.bindings.is_empty() && answer.conditions.is_empty() && !args.why {
             break;
         }
     }

@@ -27,6 +27,9 @@ use crate::{
     work::{Raise, can_work_here},
 };
 
+/// An answer's values, its conditions, and any proof.
+type Found<'py> = (Bound<'py, PyDict>, Vec<Bound<'py, PyAny>>, Option<Finding>);
+
 const BETWEEN_SIGNALS: Duration = Duration::from_millis(50);
 
 /// An exception from Python, which stops the query and is raised again after it.
@@ -248,31 +251,32 @@ impl Prolog {
         })
     }
 
-    /// The next answer's values, and any proof.
     fn next<'py>(
         &self,
         py: Python<'py>,
         query: u64,
         seconds: Option<f64>,
-    ) -> PyResult<Option<(Bound<'py, PyDict>, Option<Finding>)>> {
+    ) -> PyResult<Option<Found<'py>>> {
         let found = self.with(py, seconds, |state, run| {
             let Some((query, goal)) = state.queries.get(&query) else { return Ok(None) };
             let answer = state.machine.next_answer(*query, run)?;
             Ok(answer.map(|own| {
                 (
                     own.bindings,
+                    own.conditions,
                     own.proof.map(|proof| {
                         finding(&proof, proof.to_string(), pages::proof(goal, &proof))
                     }),
                 )
             }))
         })?;
-        let Some((bindings, proof)) = found else { return Ok(None) };
+        let Some((bindings, conditions, proof)) = found else { return Ok(None) };
         let values = PyDict::new(py);
         bindings
             .iter()
             .try_for_each(|(name, term)| values.set_item(&**name, to_python(py, term)?))?;
-        Ok(Some((values, proof)))
+        let conditions = conditions.iter().map(|own| to_python(py, own)).collect::<PyResult<_>>()?;
+        Ok(Some((values, conditions, proof)))
     }
 
     /// Python's collector may call this in the middle of another query, which then closes this one itself.
