@@ -64,7 +64,7 @@ impl fmt::Display for Explanations {
 
 /// Lets the programs that are consulted next declare abducibles and constraints.
 pub fn prepare_for_abduction(machine: &mut Machine, run: &Run) -> Result<()> {
-    machine.consult(Source { name: "abduction", text: include_str!("abduce.pl") }, run)
+    machine.consult(Source { name: "", text: include_str!("abduce.pl") }, run)
 }
 
 /// Whether more assumptions can only violate more constraints: none is reached through a negation or a cut.

@@ -127,7 +127,11 @@ impl Database {
         Some(format!("{}:{}", self.files.get(place.file.checked_sub(1)? as usize)?, place.line))
     }
 
+    /// A source without a name is like the library: no error or proof cites it.
     pub fn file(&mut self, name: &str) -> u32 {
+        if name.is_empty() {
+            return 0;
+        }
         let known = self.files.iter().position(|own| **own == *name);
         1 + known.unwrap_or_else(|| {
             self.files.push(name.into());
