@@ -1,5 +1,7 @@
 //! The table of atoms.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use gumption_term::Name;
 
@@ -33,6 +35,22 @@ const fn place(text: &str) -> u32 {
 /// What an atom costs beyond its text.
 const OVERHEAD: usize = 64;
 
+/// The characters between two milestones of a long atom.
+const STRIDE: usize = 64;
+
+/// What finds a character of a long atom without a walk from its start.
+#[derive(Debug, Clone)]
+struct Outline {
+    length: usize,
+    /// The byte of every [`STRIDE`]th character, and of the end if that is one.
+    milestones: Vec<usize>,
+}
+
+/// The byte of each character, and of the end.
+fn starts(text: &str) -> impl Iterator<Item = usize> {
+    text.char_indices().map(|own| own.0).chain([text.len()])
+}
+
 #[derive(Debug, Clone)]
 pub struct Atoms {
     names: Vec<Name>,
@@ -40,13 +58,14 @@ pub struct Atoms {
     /// Atoms that code or a procedure names, which are never freed.
     is_pinned: Vec<bool>,
     free: Vec<u32>,
+    outlines: HashMap<u32, Outline>,
     pub bytes: usize,
 }
 
 impl Default for Atoms {
     fn default() -> Self {
-        let (names, numbers, is_pinned, free, bytes) = Default::default();
-        let mut atoms = Self { names, numbers, is_pinned, free, bytes };
+        let (names, numbers, is_pinned, free, outlines, bytes) = Default::default();
+        let mut atoms = Self { names, numbers, is_pinned, free, outlines, bytes };
         KNOWN.iter().for_each(|name| _ = atoms.pinned(name));
         atoms
     }
@@ -88,6 +107,30 @@ impl Atoms {
         &self.names[cell.name() as usize]
     }
 
+    /// Only a long atom has one, from when it is first needed.
+    fn outline(&mut self, atom: Cell) -> Option<&Outline> {
+        let name = Some(&self.names[atom.name() as usize]).filter(|own| own.len() > STRIDE)?;
+        Some(self.outlines.entry(atom.name()).or_insert_with(|| Outline {
+            length: name.chars().count(),
+            milestones: starts(name).step_by(STRIDE).collect(),
+        }))
+    }
+
+    /// An atom's characters.
+    pub fn length(&mut self, atom: Cell) -> usize {
+        self.outline(atom).map(|own| own.length).unwrap_or_else(|| self.name(atom).chars().count())
+    }
+
+    /// Some characters, which the atom must have.
+    pub fn slice(&mut self, atom: Cell, range: Range<usize>) -> &str {
+        let [start, end] = [range.start, range.end].map(|at| {
+            let near = self.outline(atom).map(|own| (own.milestones[at / STRIDE], at % STRIDE));
+            let (byte, further) = near.unwrap_or((0, at));
+            byte + starts(&self.name(atom)[byte..]).nth(further).unwrap_or_default()
+        });
+        &self.name(atom)[start..end]
+    }
+
     /// A mark for each atom, which the collector adds to.
     pub fn marks(&self) -> Vec<bool> {
         self.is_pinned.clone()
@@ -95,6 +138,7 @@ impl Atoms {
 
     pub fn sweep(&mut self, is_used: &[bool]) {
         let blank = self.names[0].clone();
+        self.outlines.retain(|&number, _| is_used[number as usize]);
         self.numbers.retain(|name, &mut number| {
             if !is_used[number as usize] {
                 self.bytes -= OVERHEAD + name.len();

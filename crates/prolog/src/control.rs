@@ -176,7 +176,7 @@ impl Machine {
     }
 
     /// Runs a goal once, in the middle of an instruction. Its failure and its errors are ignored.
-    fn run_aside(&mut self, goal: Cell) {
+    pub(crate) fn run_aside(&mut self, goal: Cell) {
         const DEEPEST: usize = 1000;
         if self.nesting < DEEPEST {
             let (x, frame, entry_level, level) =

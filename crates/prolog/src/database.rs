@@ -22,6 +22,25 @@ use crate::{
 /// What a clause costs beyond its record.
 const CLAUSE_BYTES: usize = 160;
 
+/// The predicates of ISO Prolog, by arity, but for `call/N`. A program cannot redefine them.
+const PROTECTED: [&str; 6] = [
+    "! true fail false repeat halt nl flush_output at_end_of_stream",
+    "\\+ throw once halt var nonvar atom number integer float atomic compound callable ground \
+     acyclic_term current_predicate asserta assertz retract retractall abolish current_input \
+     current_output set_input set_output close flush_output at_end_of_stream get_char peek_char \
+     put_char get_code peek_code put_code get_byte peek_byte put_byte nl read write writeq \
+     write_canonical",
+    ", ; -> *-> = \\= == \\== @< @> @=< @>= is < > =< >= =:= =\\= =.. unify_with_occurs_check \
+     subsumes_term copy_term term_variables sort keysort clause atom_length atom_chars atom_codes \
+     char_code number_chars number_codes close stream_property set_stream_position get_char \
+     peek_char put_char get_code peek_code put_code get_byte peek_byte put_byte read read_term write \
+     writeq write_canonical write_term char_conversion current_char_conversion set_prolog_flag \
+     current_prolog_flag",
+    "catch compare functor arg findall bagof setof atom_concat open read_term write_term op current_op",
+    "open",
+    "sub_atom",
+];
+
 /// A file, from 1, and a line.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Place {
@@ -164,6 +183,18 @@ impl Machine {
             entries.push(LINK);
             entries.len() as u32 - 1
         })
+    }
+
+    /// Makes ISO's predicates the user's too.
+    pub(crate) fn protect_standard(&mut self) {
+        let named = PROTECTED
+            .iter()
+            .zip(0..)
+            .flat_map(|(names, arity)| names.split(' ').map(move |name| (name, arity)));
+        for (name, arity) in named.chain((1..=8).map(|arity| ("call", arity))) {
+            let functor = self.functor_named(name, arity);
+            self.database.user.insert(functor, self.database.library[&functor]);
+        }
     }
 
     /// Modules are not kept apart, so `lists:append` is `append`.

@@ -12,29 +12,18 @@ use crate::{
     streams::Stream,
 };
 
-const LIBRARY: [&str; 9] = [
+const LIBRARY: &[&str] = &[
     include_str!("library/control.pl"),
     include_str!("library/solutions.pl"),
     include_str!("library/text.pl"),
     include_str!("library/lists.pl"),
     include_str!("library/assoc.pl"),
+    include_str!("library/graphs.pl"),
     include_str!("library/grammars.pl"),
     include_str!("library/classics.pl"),
     include_str!("library/loading.pl"),
     include_str!("library/proofs.pl"),
 ];
-
-/// The predicates of ISO Prolog, at any arity that the library has. A program cannot redefine them.
-const PROTECTED: &str = ", ; -> *-> ! \\+ true fail false call catch throw once repeat halt \
-    = \\= == \\== @< @> @=< @>= compare is < > =< >= =:= =\\= unify_with_occurs_check subsumes_term \
-    var nonvar atom number integer float atomic compound callable ground acyclic_term \
-    functor arg =.. copy_term term_variables sort keysort clause current_predicate asserta assertz \
-    retract retractall abolish findall bagof setof atom_length atom_concat sub_atom atom_chars \
-    atom_codes char_code number_chars number_codes current_input current_output set_input set_output \
-    open close flush_output stream_property at_end_of_stream set_stream_position get_char peek_char \
-    put_char get_code peek_code put_code get_byte peek_byte put_byte nl read read_term write writeq \
-    write_canonical write_term op current_op char_conversion current_char_conversion \
-    set_prolog_flag current_prolog_flag";
 
 impl Machine {
     pub(crate) fn load_library(&mut self) {
@@ -65,10 +54,7 @@ impl Machine {
         let lemma = self.functor_named("$lemma", 2);
         let id = self.procedure(lemma, true);
         self.database[id].tabling = Some(Default::default());
-        let protected =
-            foldhash::HashSet::from_iter(PROTECTED.split(' ').map(|name| self.atoms.number(name)));
-        let shared = self.database.library.iter().filter(|own| protected.contains(&own.0.name()));
-        self.database.user.extend(shared);
+        self.protect_standard();
     }
 
     /// An atom, if the arity is 0.

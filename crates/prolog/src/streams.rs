@@ -248,10 +248,10 @@ impl Machine {
             let stream = &self.streams[id];
             let mut reader = Reader::resumed(stream.text(), stream.offset, stream.line);
             let (found, (offset, line)) = (reader.read(&self.syntax), reader.place());
+            let is_past_end = reader.has_run_out() && (found.is_ok() || self.syntax.is_iso);
             if offset < stream.text().len() || !self.refill(id) {
                 let stream = &mut self.streams[id];
-                (stream.offset, stream.line, stream.is_past_end) =
-                    (offset, line, matches!(found, Ok(None)));
+                (stream.offset, stream.line, stream.is_past_end) = (offset, line, is_past_end);
                 return found;
             }
         }

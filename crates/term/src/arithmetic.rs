@@ -52,11 +52,11 @@ pub enum Function {
     Binary(fn(&Number, &Number) -> Value),
 }
 
-/// The function of this name and arity. Under `is_iso`, `/` and `**` always give floats.
+/// The function of this name and arity. Under `is_iso`, `/` and `**` always give floats, and only floats are rounded.
 pub fn function(name: &str, arity: usize, is_iso: bool) -> Option<Function> {
     match arity {
         0 => constant(name).map(Function::Constant),
-        1 => unary(name).map(Function::Unary),
+        1 => is_iso.then(|| iso_unary(name)).flatten().or_else(|| unary(name)).map(Function::Unary),
         2 => binary(name, is_iso).map(Function::Binary),
         _ => None,
     }
@@ -238,6 +238,22 @@ fn shifted_left(a: &Number, b: &Number) -> Value {
         size if value.is_zero() || value.bits() + size <= MOST_BITS => Ok((&*value << size).into()),
         _ => Err(Fault::TooLarge),
     }
+}
+
+fn iso_unary(name: &str) -> Option<fn(&Number) -> Value> {
+    fn float(a: &Number) -> Result<&Number, Fault> {
+        if a.is_float() { Ok(a) } else { Err(Fault::Type("float", a.clone())) }
+    }
+    Some(match name {
+        // A half goes up, even below zero.
+        "round" => |a| rounded(float(a)?, |x| if x.fract() == -0.5 { x.ceil() } else { x.round() }),
+        "truncate" => |a| rounded(float(a)?, f64::trunc),
+        "floor" => |a| rounded(float(a)?, f64::floor),
+        "ceiling" => |a| rounded(float(a)?, f64::ceil),
+        "float_integer_part" => |a| real(float(a)?, f64::trunc),
+        "float_fractional_part" => |a| real(float(a)?, f64::fract),
+        _ => return None,
+    })
 }
 
 fn unary(name: &str) -> Option<fn(&Number) -> Value> {

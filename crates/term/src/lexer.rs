@@ -77,6 +77,25 @@ pub fn parse_number(text: &str) -> Option<Number> {
     Some(if is_negative { arithmetic::negative(&number) } else { number })
 }
 
+impl Syntax {
+    /// As [`parse_number`]. Under ISO it is a number token, perhaps after a token `-`.
+    pub fn read_number(&self, text: &str) -> Option<Number> {
+        if !self.is_iso {
+            return parse_number(text);
+        }
+        let mut lexer = Lexer { text, at: 0, is_iso: true };
+        let number = match lexer.next(self).ok()?.kind {
+            Kind::Number(number) => number,
+            Kind::Name(sign) | Kind::Quoted(sign) if sign == "-" => {
+                let Kind::Number(number) = lexer.next(self).ok()?.kind else { return None };
+                arithmetic::negative(&number)
+            }
+            _ => return None,
+        };
+        (lexer.at == text.len()).then_some(number)
+    }
+}
+
 type Lexed<T> = Result<T, SyntaxError>;
 
 fn fail<T>(offset: usize, message: impl Into<String>) -> Lexed<T> {
@@ -109,7 +128,7 @@ impl<'a> Lexer<'a> {
         taken
     }
 
-    fn skip_layout(&mut self) -> Lexed<()> {
+    pub fn skip_layout(&mut self) -> Lexed<()> {
         loop {
             self.take_while(is_layout);
             let start = self.at;
@@ -183,6 +202,7 @@ impl<'a> Lexer<'a> {
     fn digits(&mut self, radix: u32) -> Option<Number> {
         let (start, is_digit) = (self.at, |c: char| c.is_digit(radix));
         while !self.take_while(is_digit).is_empty()
+            && !self.is_iso
             && self.rest().strip_prefix('_').is_some_and(|rest| rest.starts_with(is_digit))
         {
             self.at += 1;
@@ -281,7 +301,13 @@ impl<'a> Lexer<'a> {
         let (start, mut text, mut fault) = (self.at, Cow::Borrowed(""), None);
         self.take();
         loop {
-            text += self.take_while(|c| c != quote && !matches!(c, '\\' | '\n' | '\r'));
+            let (at, plain) =
+                (self.at, self.take_while(|c| c != quote && !matches!(c, '\\' | '\n' | '\r')));
+            if let Some(skipped) = self.is_iso.then(|| plain.find(char::is_control)).flatten() {
+                let message = "a tab or a control character needs an escape, such as \\t".into();
+                fault.get_or_insert(SyntaxError { offset: at + skipped, message });
+            }
+            text += plain;
             let more = match self.take() {
                 // The rest is read even so, or its closing quote would open another.
                 Some('\\') => self.escape().unwrap_or_else(|own| {

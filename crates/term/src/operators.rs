@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use crate::Name;
 
-/// The table of ISO Prolog, and then the further operators of SWI-Prolog.
-const STANDARD: [(u16, &str, &str); 22] = [
+/// The table of ISO Prolog.
+const STANDARD: &[(u16, &str, &str)] = &[
     (1200, "xfx", ":- -->"),
     (1200, "fx", ":- ?-"),
     (1100, "xfy", ";"),
@@ -18,6 +18,10 @@ const STANDARD: [(u16, &str, &str); 22] = [
     (200, "xfx", "**"),
     (200, "xfy", "^"),
     (200, "fy", "- + \\"),
+];
+
+/// The further operators of SWI-Prolog.
+const FURTHER: &[(u16, &str, &str)] = &[
     (1150, "fx", "dynamic discontiguous initialization multifile table"),
     (1150, "fx", "meta_predicate public"),
     (1105, "xfy", "|"),
@@ -82,7 +86,7 @@ pub struct Operators(HashMap<Name, [Option<Operator>; 3]>);
 impl Default for Operators {
     fn default() -> Self {
         let mut all = Self(HashMap::default());
-        for (priority, specifier, names) in STANDARD {
+        for &(priority, specifier, names) in STANDARD.iter().chain(FURTHER) {
             names.split(' ').for_each(|name| all.set(name, Operator { priority, specifier }));
         }
         all
@@ -104,6 +108,13 @@ impl Operators {
     /// Whether the name is an operator of any kind.
     pub fn has(&self, name: &str) -> bool {
         self.0.get(name).is_some_and(|own| own.iter().any(Option::is_some))
+    }
+
+    /// Whether ISO wants this atom in brackets as an operand. A program that keeps to ISO cannot know
+    /// that `table` and the like are operators here.
+    pub(crate) fn bars_operand(&self, name: &str) -> bool {
+        let is_further = || FURTHER.iter().any(|own| own.2.split(' ').any(|own| own == name));
+        self.has(name) && name != "," && !is_further()
     }
 
     /// Every operator, by name.

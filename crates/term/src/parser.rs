@@ -9,85 +9,10 @@ use crate::{
     lexer::{Kind, Lexer, Token},
 };
 
-/// A term that was read up to its full stop.
-#[derive(Debug, Clone)]
-pub struct Sentence {
-    /// The term. Its variables are numbered as they first appear.
-    pub term: Term,
-    /// The name of each variable; `_` if it is anonymous.
-    pub names: Vec<Name>,
-    /// The line, from 1, on which it starts.
-    pub line: usize,
-}
+pub(crate) type Parsed<T> = Result<T, SyntaxError>;
 
-/// Reads one term after another. The syntax may change in between.
-#[derive(Debug, Clone)]
-pub struct Reader<'a> {
-    lexer: Lexer<'a>,
-    /// A byte, and its line.
-    counted: (usize, usize),
-}
-
-impl<'a> Reader<'a> {
-    /// A reader at the start of a text.
-    pub fn new(text: &'a str) -> Self {
-        Self::resumed(text, 0, 1)
-    }
-
-    /// A reader at a byte of a text, which is on the given line.
-    pub fn resumed(text: &'a str, offset: usize, line: usize) -> Self {
-        Self { lexer: Lexer { text, at: offset, is_iso: false }, counted: (offset, line) }
-    }
-
-    /// The byte after the last one read, and its line.
-    pub fn place(&mut self) -> (usize, usize) {
-        (self.lexer.at, self.line_at(self.lexer.at))
-    }
-
-    fn line_at(&mut self, offset: usize) -> usize {
-        let (bytes, (from, line)) = (self.lexer.text.as_bytes(), self.counted);
-        let ends = |&at: &usize| {
-            bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-        };
-        self.counted = (offset, line + (from..offset).filter(ends).count());
-        self.counted.1
-    }
-
-    /// The next term, or nothing at the end. After an error, reading goes on past the next full stop.
-    pub fn read(&mut self, syntax: &Syntax) -> Result<Option<Sentence>, SyntaxError> {
-        self.sentence(syntax, true)
-    }
-
-    /// As [`Reader::read`], where the end of the text may stand for the full stop.
-    pub fn read_last(&mut self, syntax: &Syntax) -> Result<Option<Sentence>, SyntaxError> {
-        self.sentence(syntax, false)
-    }
-
-    fn sentence(&mut self, syntax: &Syntax, needs_stop: bool) -> Parsed<Option<Sentence>> {
-        let mut parser = Parser {
-            lexer: self.lexer.clone(),
-            syntax,
-            next: Token { kind: Kind::Punctuation('('), start: 0, follows_layout: false },
-            last_end: self.lexer.at,
-            is_first: true,
-            opens: true,
-            names: Vec::new(),
-            numbers: HashMap::default(),
-        };
-        let found = parser.sentence(needs_stop);
-        while !matches!(parser.next.kind, Kind::End | Kind::Nothing) {
-            _ = parser.advance();
-        }
-        self.lexer = parser.lexer;
-        let names = parser.names;
-        Ok(found?.map(|(term, start)| Sentence { term, names, line: self.line_at(start) }))
-    }
-}
-
-type Parsed<T> = Result<T, SyntaxError>;
-
-struct Parser<'a, 's> {
-    lexer: Lexer<'a>,
+pub(crate) struct Parser<'a, 's> {
+    pub lexer: Lexer<'a>,
     syntax: &'s Syntax,
     next: Token<'a>,
     /// Where the token before `next` ends.
@@ -95,15 +20,37 @@ struct Parser<'a, 's> {
     /// Whether that token is the first in its sentence, its brackets or its argument; and whether `next` is.
     is_first: bool,
     opens: bool,
-    names: Vec<Name>,
+    pub names: Vec<Name>,
     numbers: HashMap<&'a str, usize>,
 }
 
 /// The priority of an argument, in which a comma separates.
 const ARGUMENT: u16 = 999;
 
-impl<'a> Parser<'a, '_> {
-    fn sentence(&mut self, needs_stop: bool) -> Parsed<Option<(Term, usize)>> {
+impl<'a, 's> Parser<'a, 's> {
+    pub fn new(lexer: Lexer<'a>, syntax: &'s Syntax) -> Self {
+        Self {
+            last_end: lexer.at,
+            lexer,
+            syntax,
+            next: Token { kind: Kind::Punctuation('('), start: 0, follows_layout: false },
+            is_first: true,
+            opens: true,
+            names: Vec::new(),
+            numbers: HashMap::default(),
+        }
+    }
+
+    /// Passes over the rest of a sentence, and gives whether it has its full stop.
+    pub fn finish(&mut self) -> bool {
+        while !matches!(self.next.kind, Kind::End | Kind::Nothing) {
+            _ = self.advance();
+        }
+        self.next.kind == Kind::End
+    }
+
+    /// A term, and the byte at which it starts.
+    pub fn sentence(&mut self, needs_stop: bool) -> Parsed<Option<(Term, usize)>> {
         self.advance()?;
         if self.next.kind == Kind::Nothing {
             return Ok(None);
@@ -231,10 +178,15 @@ impl<'a> Parser<'a, '_> {
             return Err(SyntaxError { offset, message: "a term is missing here".into() });
         }
         let codes = |text: &str| Term::list(text.chars().map(|c| Term::Int(c as i64)));
-        let term = match self.advance()?.kind {
+        let Token { kind, start, .. } = self.advance()?;
+        let term = match kind {
             Kind::Name(name) | Kind::Quoted(name) => return self.named(&name, most, is_argument),
             Kind::Number(number) => number.into(),
             Kind::Variable(name) => self.variable(name),
+            Kind::BackQuoted(_) if self.syntax.is_iso => {
+                let message = "text in back quotes is no term in ISO Prolog; use \"".into();
+                return Err(SyntaxError { offset: start, message });
+            }
             Kind::BackQuoted(text) => codes(&text),
             Kind::DoubleQuoted(text) => match self.syntax.double_quotes {
                 Quotes::String => Term::Text(text.into()),
@@ -284,7 +236,7 @@ impl<'a> Parser<'a, '_> {
                 Ok((Term::new(name, [operand]), prefix.priority.min(most)))
             }
             // ISO lets an operator stand bare only as a whole argument, or alone in brackets.
-            None if self.syntax.is_iso && self.syntax.operators.has(name) && name != "," => {
+            None if self.syntax.is_iso && self.syntax.operators.bars_operand(name) => {
                 let is_whole = match self.next.kind {
                     Kind::End | Kind::Nothing | Kind::Punctuation(')' | ']' | '}') => is_first,
                     Kind::Punctuation(',' | '|') => is_first && is_argument,

@@ -1,6 +1,6 @@
 //! The settings that reading and writing share, and whole programs as text.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use gumption_core::{Error, Result, Run, words::line_at};
 
@@ -29,6 +29,10 @@ pub struct Syntax {
     pub double_quotes: Quotes,
     /// Whether to keep to ISO where SWI-Prolog departs from it.
     pub is_iso: bool,
+    /// What `char_conversion/2` has some characters read as, outside quotes.
+    pub conversions: BTreeMap<char, char>,
+    /// Whether those are applied.
+    pub converts: bool,
     /// Prefixes and their namespaces: `rdf:type` is read as the whole IRI, and shown short again.
     pub prefixes: Vec<(Name, Name)>,
 }

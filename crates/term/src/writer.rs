@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::{
-    Fixity, Name, Operator, Syntax, Term, deeper,
+    Fixity, Name, Number, Operator, Syntax, Term, deeper,
     lexer::{is_symbol, is_wordlike, starts_name},
 };
 
@@ -50,6 +50,12 @@ impl Syntax {
             writer.text.push('…');
         }
         writer.text
+    }
+
+    /// A number as text. Under ISO, an exponent has no plus.
+    pub fn number_text(&self, number: &Number) -> String {
+        let text = number.to_string();
+        if self.is_iso && number.is_float() { text.replace('+', "") } else { text }
     }
 
     /// A term for people to read, with these names for its variables.
@@ -103,7 +109,7 @@ fn in_quotes(text: &str, quote: char) -> String {
         match "\x07\x08\x0c\n\r\t\x0b\\".find(c) {
             Some(at) => quoted.extend(['\\', b"abfnrtv\\"[at] as char]),
             None if c == quote => quoted.extend(['\\', c]),
-            None if c.is_control() => _ = write!(quoted, "\\{:o}\\", c as u32),
+            None if c.is_control() => _ = write!(quoted, "\\x{:x}\\", c as u32),
             None => quoted.push(c),
         }
     }
@@ -177,6 +183,16 @@ impl Writer<'_> {
         term.as_atom().is_some_and(|name| name != "," && self.syntax.operators.has(name))
     }
 
+    /// Whether a term is written with an infix or a postfix operator.
+    fn opens_with_operand(&self, term: &Term) -> bool {
+        let is = |name, fixity| self.syntax.operators.get(name, fixity).is_some();
+        match term.parts() {
+            Some((name, [_])) => is(name, Fixity::Postfix) && !is(name, Fixity::Prefix),
+            Some((name, [_, _])) => is(name, Fixity::Infix),
+            _ => false,
+        }
+    }
+
     fn operand(&mut self, term: &Term, most: u16) -> Option<()> {
         self.bracketed_if(self.is_operator(term), |own| own.term(term, most))
     }
@@ -205,7 +221,7 @@ impl Writer<'_> {
             Term::Text(text) if self.style.quoted => self.token(&in_quotes(text, '"')),
             Term::Text(text) => self.token(text),
             Term::Compound(own) => return deeper(|| self.compound(term, &own.name, most)),
-            _ => self.token(&term.as_number()?.to_string()),
+            _ => self.token(&self.syntax.number_text(&term.as_number()?)),
         }
         Some(())
     }
@@ -237,24 +253,36 @@ impl Writer<'_> {
                 self.bracketed_if(infix.priority > most, |own| {
                     own.left_operand(left, infix)?;
                     let is_wide = own.style.is_spaced && infix.priority >= 700;
+                    let is_word = name.starts_with(is_wordlike);
                     match name {
                         "," => own.text += if is_wide { ", " } else { "," },
                         "|" => own.text += if is_wide { " | " } else { "|" },
-                        _ if is_wide || name.starts_with(is_wordlike) => {
+                        _ if is_wide
+                            || (is_word && (own.style.is_spaced || !own.syntax.is_iso)) =>
+                        {
                             own.text.push(' ');
                             own.name(name);
                             own.text.push(' ');
                         }
                         _ => own.name(name),
                     }
-                    own.operand(right, infix.right())
+                    let start = own.text.len();
+                    own.operand(right, infix.right())?;
+                    if is_word
+                        && own.text[start..].starts_with('(')
+                        && !own.text[..start].ends_with(' ')
+                    {
+                        own.text.insert(start, ' ');
+                    }
+                    Some(())
                 })
             }
             (_, [arg]) if let Some(prefix) = operator(Fixity::Prefix) => {
                 self.bracketed_if(prefix.priority > most, |own| {
                     own.name(name);
                     let start = own.text.len();
-                    own.operand(arg, prefix.right())?;
+                    let is_strict = name == "-" && own.syntax.is_iso && own.opens_with_operand(arg);
+                    own.operand(arg, if is_strict { 0 } else { prefix.right() })?;
                     // A bracket would open arguments, and a digit would take the sign.
                     let is_signed =
                         name == "-" && own.text[start..].starts_with(|c: char| c.is_ascii_digit());

@@ -20,6 +20,28 @@ word([C|Cs]) --> [C], { code_type(C, alpha) }, ( word(Cs) -> [] ; { Cs = [] } ).
 peek(X), [X] --> [X].
 by_length(Order, A, B) :- atom_length(A, X), atom_length(B, Y), compare(Order, X, Y).
 double(X, Y) :- Y is 2 * X.
+nat(0).
+nat(s(X)) :- nat(X).
+down(N) :- N > 0, !, M is N - 1, down(M).
+down(0).
+endless :- endless.
+graph(G) :- vertices_edges_to_ugraph([z], [a-c, a-b, b-d, c-d, e-a, a-b], G).
+heap(H) :- list_to_heap([3-c, 1-a, 4-d, 1-b, 2-e], H).
+
+:- if(fail).
+branch(1).
+:- if(true).
+branch(2).
+:- else.
+branch(3) is no clause.
+:- endif.
+:- elif(true).
+branch(4).
+:- elif(true).
+branch(5).
+:- else.
+branch(6).
+:- endif.
 
 main :- goal(Template, Goal), catch(findall(Template, Goal, All), error(Error, _), All = Error),
     \+ \+ ( numbervars(Goal-All, 0, _), print(All), nl ), fail.
@@ -69,3 +91,20 @@ goal(L, G) :- member(L-G, [X-append(X,_,[1,2]), X-append([[1],[2,3]],X), X-nth0(
     X-with_output_to(atom(X),setup_call_cleanup(write(s),write(g),write(c))), X-with_output_to(atom(X),(setup_call_cleanup(true,member(_,[1,2]),write(c)),write(a),!,write(b))),
     X-with_output_to(atom(X),catch(call_cleanup(throw(x),write(c)),x,write(r))), X-with_output_to(atom(X),(call_cleanup(fail,write(c));write(f))),
     X-(A=f(A),B=f(f(B)),A==B,X=same), X-(A=[1|A],\+is_list(A),cyclic_term(A),copy_term(A,B),A=B,X=ok), X-(flag(k,_,5),flag(k,X,X))]).
+goal(L, G) :- member(L-G, [X-branch(X), X-exists_file('no such file'), X-exists_file('.'),
+    X-(recordz(k,a),recordz(k,f(_)),recorda(k,c),recorded(k,X)), X-(once(recorded(k,a,R)),erase(R),recorded(k,X)), X-(recordz(g(1),v,R),recorded(g(2),X),recorded(_,X,R)), X-recorded(none,X), X-recordz(_,X),
+    X-R-call_with_depth_limit(nat(X),3,R), R-call_with_depth_limit(true,5,R), R-call_with_depth_limit(fail,5,R), R-call_with_depth_limit(endless,50,R),
+    R-call_with_depth_limit(down(3),9,R), R-call_with_depth_limit(down(9),3,R), R-call_with_depth_limit(nat(s(a)),9,R), R-call_with_depth_limit(once(endless),9,R),
+    X-findnsols(2,A,member(A,[a,b,c,d]),X), X-findnsols(2,A,member(A,[a,b,c]),X), X-findnsols(2,_,fail,X), X-findnsols(0,A,nat(A),X), X-once(findnsols(2,A,nat(A),X)), X-offset(1,member(X,[a,b,c])),
+    X-(heap(H),heap_to_list(H,X)), P-K-N-(heap(H),add_to_heap(H,0,z,I),get_from_heap(I,P,K,J),heap_size(J,N)), P-K-(heap(H),min_of_heap(H,P,K)), X-(empty_heap(H),get_from_heap(H,X,_,_)),
+    P-X-(heap(H),delete_from_heap(H,P,c,I),heap_size(I,X)), X-(heap(H),singleton_heap(I,9,y),merge_heaps(H,I,J),heap_to_list(J,X)),
+    X-graph(X), X-Y-(graph(G),vertices(G,X),edges(G,Y)), X-(graph(G),neighbours(a,G,X)), X-(graph(G),reachable(b,G,X)), X-(graph(G),transitive_closure(G,X)), X-(graph(G),transpose_ugraph(G,X)),
+    X-(graph(G),top_sort(G,X)), X-(graph(G),add_edges(G,[d-e],H),top_sort(H,X)), X-(graph(G),add_edges(G,[d-y],X)), X-(graph(G),add_vertices(G,[y,a],X)), X-(graph(G),del_vertices(G,[b,z],X)),
+    X-(graph(G),del_edges(G,[a-b,z-a],X)), X-(graph(G),ugraph_union(G,[a-[z],z-[]],X)),
+    X-Y-N-(open_string("héllo",S),read_string(S,2,X),read_string(S,N,Y)), X-C-Y-D-(open_string(" a b ,c ",S),read_string(S,","," ",C,X),read_string(S,","," ",D,Y)), X-(open_string("ab",S),read_stream_to_codes(S,X)),
+    X-format(atom(X),"~@ ~t~@~8|~w",[write(a),print('B'),c]), X-format(atom(X),"~W",[f('A'),[quoted(true)]]), X-format(atom(X),"~@",[fail]), X-format(atom(_),"~@",[X=1]),
+    X-char_type(a,to_lower(X)), X-char_type('A',to_upper(X)), X-char_type(X,to_lower('A')), X-code_type(X,to_upper(0'a)), X-(member(X-Y,[a-a,a-'A','A'-a,'A'-'A']),char_type(X,to_lower(Y))),
+    X-max_member(@=<,X,[b,c,a]), X-min_member(@=<,X,[b,a,c]), X-selectchk(a,[b,a,a],x,X), X-proper_length([a|_],X), X-(member(X,[[a,b],[b,a]]),is_ordset(X)), X-Y-ord_union([a],[a,b],X,Y),
+    X-ord_intersect([a,b],[b]), X-ord_selectchk(b,[a,b],X), X-(list_to_assoc([b-1,a-2],T),del_max_assoc(T,X,_,_)), X-Y-select_option(a(X),[b(1),a(2)],Y), X-Y-select_option(c(X),[b(1)],Y,none),
+    X-term_variables(f(_,_),X,[end]), X-contains_term(g(X),f(g(1))), X-(free_of_var(X,f(_)),free_of_term(b,f(a))), X-Y-random_select(X,[a],Y), X-maybe(0), X-string_code(-1,"a",X),
+    X-sub_atom(ab,X,_,_,''), X-sub_string("añb語",X,1,_,"語"), X-msort(["é","z","a"],X), X-(string_concat("é","a",S),sub_string(S,1,1,_,X),X=="a")]).

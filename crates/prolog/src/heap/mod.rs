@@ -2,6 +2,7 @@
 
 mod convert;
 mod copy;
+mod strings;
 mod walk;
 
 use gumption_term::{BigInt, Number};
@@ -175,10 +176,6 @@ impl Heap {
         term
     }
 
-    pub fn string(&mut self, text: &str) -> Cell {
-        self.boxed(Blob::Text, text.as_bytes())
-    }
-
     #[inline]
     pub fn number(&mut self, number: &Number) -> Cell {
         match number {
@@ -216,10 +213,6 @@ impl Heap {
             Blob::Integer => Some(BigInt::from_signed_bytes_le(&self.bytes(term)).into()),
             Blob::Text => None,
         }
-    }
-
-    pub fn as_string(&self, term: Cell) -> Option<String> {
-        (self.kind(term)? == Blob::Text).then(|| String::from_utf8(self.bytes(term)).ok())?
     }
 
     fn unmark(&mut self) {

@@ -21,6 +21,7 @@ del_min_assoc(t(K, V, _, Left, Right), Key, Value, Tree) :-
     (   Left == t -> Key = K, Value = V, Tree = Right
     ;   del_min_assoc(Left, Key, Value, New), '$balanced'(K, V, New, Right, Tree)
     ).
+del_max_assoc(Tree, Key, Value, Rest) :- max_assoc(Tree, Key, Value), del_assoc(Key, Tree, _, Rest).
 
 '$height'(t, 0).
 '$height'(t(_, _, Height, _, _), Height).

@@ -14,7 +14,12 @@ false :- fail.
 (A *-> B) :- call((A *-> B)).
 '|'(A, B) :- call((A ; B)).
 _:Goal :- call(Goal).
-_^Goal :- call(Goal).
+% In ISO Prolog, this is no predicate.
+_^Goal :-
+    (   \+ '$is_iso' -> call(Goal)
+    ;   current_prolog_flag(unknown, error) -> existence_error(procedure, (^)/2)
+    ;   current_prolog_flag(unknown, warning), '$warn'('(^)/2 is not defined'), fail
+    ).
 \+ Goal :- \+ call(Goal).
 not(Goal) :- \+ call(Goal).
 tnot(Goal) :- \+ call(Goal).
@@ -95,13 +100,13 @@ is_of_type(Type, X) :-
 % Fails with ISO's error unless X is a variable or of the type.
 '$may_be'(Type, X) :- ( var(X) -> true ; must_be(Type, X) ).
 '$may_be_length'(X) :-
-    '$may_be'(integer, X), ( integer(X), X < 0 -> domain_error(not_less_than_zero, X) ; true ).
+    ( var(X) -> true ; \+ integer(X) -> type_error(integer, X) ; X < 0 -> domain_error(not_less_than_zero, X) ; true ).
 
 % Terms.
 
 arg(N, Term, Arg) :- ( nonvar(N) -> '$arg'(N, Term, Arg) ; '$each_arg'(N, Term, Arg) ).
 '$each_arg'(N, Term, Arg) :-
-    ( current_prolog_flag(iso, true) -> instantiation_error(N) ; must_be(compound, Term) ),
+    ( '$is_iso' -> instantiation_error(N) ; must_be(compound, Term) ),
     functor(Term, _, Arity), between(1, Arity, N), '$arg'(N, Term, Arg).
 
 A \=@= B :- \+ A =@= B.
@@ -147,7 +152,7 @@ set_random(seed(Seed)) :- '$seed'(Seed).
 
 clause(Head, Body) :-
     '$predicate'(Head, Kind, _, _),
-    (   ( Kind == builtin ; Kind == static, current_prolog_flag(iso, true) )
+    (   ( Kind == builtin ; Kind == static, '$is_iso' )
     ->  functor(Head, Name, Arity), permission_error(access, private_procedure, Name/Arity)
     ;   '$may_be'(callable, Body), '$clause'(Head, Body, _)
     ).

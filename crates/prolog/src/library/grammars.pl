@@ -38,7 +38,7 @@ number(Value, S0, S) :-
     ;   append(Whole, Part, Codes), S = S2
     ),
     number_codes(Value, Codes).
-'$written'(Value, S0, S) :- atom_codes(Value, Codes), append(Codes, S, S0).
+'$written'(Value, S0, S) :- '$convert'(codes, Value, Codes), append(Codes, S, S0).
 '$signed'(Codes, S0, S) :-
     ( S0 = [0'-|S1] -> Codes = [0'-, D|Ds] ; S0 = [0'+|S1] -> Codes = [D|Ds] ; S1 = S0, Codes = [D|Ds] ),
     digits([D|Ds], S1, S).

@@ -32,6 +32,8 @@ select(X, [Item|Items], [Item|Rest]) :- select(X, Items, Rest).
 select(X, [X|Items], Y, [Y|Items]).
 select(X, [Item|Items], Y, [Item|Rest]) :- select(X, Items, Y, Rest).
 selectchk(X, List, Rest) :- select(X, List, Own), !, Rest = Own.
+selectchk(X, List, Y, Other) :- select(X, List, Y, Other), !.
+proper_length(List, N) :- is_list(List), length(List, N).
 nextto(X, Y, [X, Y|_]).
 nextto(X, Y, [_|Items]) :- nextto(X, Y, Items).
 last([Item|Items], Last) :- '$last'(Items, Item, Last).
@@ -82,6 +84,10 @@ min_list([X|Xs], Min) :- First is X, foldl('$min', Xs, First, Min).
 '$min'(X, Before, After) :- After is min(Before, X).
 max_member(Max, [X|Xs]) :- foldl('$further'(>), Xs, X, Max).
 min_member(Min, [X|Xs]) :- foldl('$further'(<), Xs, X, Min).
+max_member(AtMost, Max, [X|Xs]) :- foldl('$most'(AtMost), Xs, X, Max).
+min_member(AtMost, Min, [X|Xs]) :- foldl('$least'(AtMost), Xs, X, Min).
+'$most'(AtMost, X, Before, After) :- ( call(AtMost, X, Before) -> After = Before ; After = X ).
+'$least'(AtMost, X, Before, After) :- ( call(AtMost, Before, X) -> After = Before ; After = X ).
 '$further'(Order, X, Before, After) :- ( compare(Order, X, Before) -> After = X ; After = Before ).
 
 delete([], _, []).
@@ -162,6 +168,7 @@ group_pairs_by_key([K-V|Pairs], [K-[V|Vs]|Groups]) :- '$same_key'(Pairs, K, Vs, 
     ( Pairs = [Own-V|More], Own == K -> Vs = [V|Others], '$same_key'(More, K, Others, Rest) ; Vs = [], Rest = Pairs ).
 
 list_to_ord_set(List, Set) :- sort(List, Set).
+is_ordset(List) :- is_list(List), sort(List, Set), List == Set.
 ord_empty([]).
 ord_memberchk(X, [Item|Items]) :- ( X @> Item -> ord_memberchk(X, Items) ; X == Item ).
 ord_union(A, B, Set) :- '$ordered'(A, B, kept(1, 1, 1), Set).
@@ -169,6 +176,9 @@ ord_intersection(A, B, Set) :- '$ordered'(A, B, kept(0, 1, 0), Set).
 ord_subtract(A, B, Set) :- '$ordered'(A, B, kept(1, 0, 0), Set).
 ord_symdiff(A, B, Set) :- '$ordered'(A, B, kept(1, 0, 1), Set).
 ord_union(Sets, Set) :- append(Sets, All), sort(All, Set).
+ord_union(A, B, Set, New) :- ord_union(A, B, Set), ord_subtract(B, A, New).
+ord_intersect(A, B) :- \+ ord_disjoint(A, B).
+ord_selectchk(X, Set, Rest) :- ord_memberchk(X, Set), ord_del_element(Set, X, Rest).
 ord_add_element(Set, X, More) :- ord_union(Set, [X], More).
 ord_insert(Set, X, More) :- ord_union(Set, [X], More).
 ord_del_element(Set, X, Less) :- ord_subtract(Set, [X], Less).

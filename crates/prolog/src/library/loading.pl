@@ -14,7 +14,10 @@
     (   '$load_until'(Stream, Term)
     ->  expand_term(Term, Expanded),
         ( is_list(Expanded) -> member(One, Expanded) ; One = Expanded ),
-        ( ( One = (:- Goal) ; One = (?- Goal) ) -> '$directive'(Goal) ; '$add_clause'(One) ),
+        (   ( One = (:- Goal) ; One = (?- Goal) )
+        ->  ( nonvar(Goal), '$branches'(Goal, _) -> '$conditional'(Goal, Stream) ; '$directive'(Goal) )
+        ;   '$add_clause'(One)
+        ),
         fail
     ;   true
     ).
@@ -23,6 +26,25 @@
     (   nonvar(Goal), Goal = include(File), \+ is_list(File) -> '$with_program'(File, false, S, '$load_clauses'(S))
     ;   call(Goal) -> true
     ;   format(string(Text), 'this directive failed: ~q', [Goal]), '$warn'(Text)
+    ).
+
+% Conditional loading. An `else` or an `elif` that is met in passing ends the branch that was taken.
+'$branches'(if(_), 1).
+'$branches'(elif(_), 0).
+'$branches'(else, 0).
+'$branches'(endif, -1).
+'$conditional'(if(Test), Stream) :- !,
+    (   catch(Test, Ball, ('$load_error'(Ball), fail)) -> true
+    ;   '$skip_branch'(Stream, 0, Next), ( Next = elif(Other) -> '$conditional'(if(Other), Stream) ; true )
+    ).
+'$conditional'(endif, _) :- !.
+'$conditional'(_, Stream) :- '$skip_branch'(Stream, 0, Next), '$conditional'(Next, Stream).
+'$skip_branch'(Stream, Depth, Next) :-
+    catch(read(Stream, Term), error(syntax_error(_), _), true),
+    (   Term == end_of_file -> throw(error(syntax_error('this `:- if` has no `:- endif`'), _))
+    ;   nonvar(Term), Term = (:- Goal), nonvar(Goal), '$branches'(Goal, Change)
+    ->  ( Depth == 0, Change =< 0 -> Next = Goal ; Inner is Depth + Change, '$skip_branch'(Stream, Inner, Next) )
+    ;   '$skip_branch'(Stream, Depth, Next)
     ).
 
 expand_term(Term, Expanded) :-
@@ -53,7 +75,7 @@ use_module(File, _) :- ensure_loaded(File).
 '$library'(Name) :-
     (   memberchk(Name, [lists, apply, aggregate, assoc, pairs, ordsets, error, yall, tabling, between, random, readutil,
                          strings, apply_macros, debug, solution_sequences, statistics, dcgs, format, iso_ext,
-                         dcg/basics, gensym, option, occurs, writef])
+                         dcg/basics, gensym, option, occurs, writef, heaps, ugraphs])
     ->  true
     ;   existence_error(library, Name)
     ).

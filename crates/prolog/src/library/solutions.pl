@@ -95,3 +95,53 @@ order_by(Orders, Goal) :-
     map_list_to_pairs('$order_key'(At), Found, Keyed), sort(1, How, Keyed, Ranked), pairs_values(Ranked, Next),
     Before is At - 1, '$by_keys'(Before, Orders, Next, Sorted).
 '$order_key'(At, Orders-_, Key) :- nth1(At, Orders, Key).
+
+offset(Count, Goal) :- call_nth(Goal, Nth), Nth > Count.
+
+findnsols(Count, Template, Goal, List) :-
+    must_be(nonneg, Count), copy_term(Template-Goal, Own-Copy), flag('$batch', Id, Id + 1),
+    ( Count == 0 -> List = [] ; call_cleanup('$batch'(Count, Own, Copy, Id, List), retractall('$found'(Id, _))) ).
+% A goal that leaves no choice has no empty batch after its last.
+'$batch'(Count, Template, Goal, Id, List) :-
+    (   '$level'(Before), call_nth(Goal, Nth), '$level'(After), assertz('$found'(Id, Template)),
+        Nth mod Count =:= 0, ( Before == After -> ! ; true )
+    ;   true
+    ),
+    findall(Own, retract('$found'(Id, Own)), List).
+
+% An interpreter, which counts a call of a library predicate as one level. Reached holds the deepest since the last solution.
+call_with_depth_limit(Goal, Limit, Result) :-
+    must_be(integer, Limit), Reached = reached(1),
+    (   '$level'(Before), '$limited_call'(Goal, 1, Limit-Reached), '$level'(After),
+        '$arg'(1, Reached, Depth), nb_setarg(1, Reached, 1), ( Before == After -> ! ; true ), Result = Depth
+    ;   '$arg'(1, Reached, Depth), Depth > Limit, Result = depth_limit_exceeded
+    ).
+'$limited_call'(Goal, Depth, Bound) :- must_be(callable, Goal), '$level'(Level), '$body'(Goal, Level, Body), '$limited'(Body, Depth, Bound).
+'$limited'(true, _, _) :- !.
+'$limited'(A = B, _, _) :- !, A = B.
+'$limited'('$cut'(Level), _, _) :- !, '$run'('$cut'(Level)).
+'$limited'((A, B), D, Bound) :- !, '$limited'(A, D, Bound), '$limited'(B, D, Bound).
+'$limited'((If -> A ; B), D, Bound) :- !, ( '$limited_call'(If, D, Bound) -> '$limited'(A, D, Bound) ; '$limited'(B, D, Bound) ).
+'$limited'((If *-> A ; B), D, Bound) :- !, ( '$limited_call'(If, D, Bound) *-> '$limited'(A, D, Bound) ; '$limited'(B, D, Bound) ).
+'$limited'((A ; B), D, Bound) :- !, ( '$limited'(A, D, Bound) ; '$limited'(B, D, Bound) ).
+'$limited'((If -> A), D, Bound) :- !, ( '$limited_call'(If, D, Bound) -> '$limited'(A, D, Bound) ).
+'$limited'((If *-> A), D, Bound) :- !, '$limited_call'(If, D, Bound), '$limited'(A, D, Bound).
+'$limited'(\+ Goal, D, Bound) :- !, \+ '$limited_call'(Goal, D, Bound).
+'$limited'(_:Goal, D, Bound) :- !, '$limited_call'(Goal, D, Bound).
+'$limited'(Goal, Depth, Limit-Reached) :-
+    ( '$arg'(1, Reached, Deepest), Depth > Deepest -> nb_setarg(1, Reached, Depth) ; true ),
+    Depth =< Limit, Next is Depth + 1, '$predicate'(Goal, Kind, Tabling, _),
+    (   Kind == builtin -> '$limited_builtin'(Goal, Next, Limit-Reached)
+    ;   ( Kind == undefined ; Tabling \== plain ) -> call(Goal)
+    ;   '$level'(Level), '$clause'(Goal, Stored, _), '$body'(Stored, Level, Body), '$limited'(Body, Next, Limit-Reached)
+    ).
+% The goals that these take are held to the limit too.
+'$limited_builtin'(Goal, Depth, Bound) :-
+    (   '$unwrapped'(Goal, Inner) -> '$limited_call'(Inner, Depth, Bound)
+    ;   functor(Goal, Name, Arity),
+        memberchk(Name/Arity-Places, [once/1-[1], ignore/1-[1], not/1-[1], forall/2-[1, 2], findall/3-[2], catch/3-[1, 3]])
+    ->  Goal =.. [Name|Args], foldl('$limited_argument'(Places, Depth, Bound), Args, Held, 1, _), apply(Name, Held)
+    ;   call(Goal)
+    ).
+'$limited_argument'(Places, Depth, Bound, Arg, Held, At, Next) :-
+    Next is At + 1, ( memberchk(At, Places) -> Held = '$limited_call'(Arg, Depth, Bound) ; Held = Arg ).

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use gumption_term::{Fixity, Operator, Quotes, Term};
 
-use super::Table;
+use super::{Table, terms::MOST_ARGUMENTS};
 use crate::{cell::*, errors::Outcome, machine::Machine};
 
 /// What a call of an undefined predicate does.
@@ -63,6 +63,14 @@ pub const NATIVES: Table = &[
         let pairs = m.current_flags().map(|(name, value)| Term::new("-", [name.into(), value]));
         m.unify_tree(list, &Term::list(pairs))
     }),
+    ("$is_iso", 0, |m, _| Ok(m.syntax.is_iso)),
+    ("char_conversion", 2, char_conversion),
+    ("$conversions", 1, |m, [list, ..]| {
+        let pair = |(from, to): (&char, &char)| {
+            Term::new("-", [from, to].map(|c| Term::atom(c.to_string())))
+        };
+        m.unify_tree(list, &Term::list(m.syntax.conversions.iter().map(pair)))
+    }),
     ("op", 3, op),
     ("$operators", 1, |m, [list, ..]| {
         let each = m.syntax.operators.all().into_iter().map(|(name, own)| {
@@ -92,6 +100,8 @@ impl Machine {
     /// Keeps to ISO where SWI-Prolog does not: double quotes give codes, and `/` and `**` floats.
     pub fn keep_to_iso(&mut self) {
         (self.syntax.is_iso, self.syntax.double_quotes) = (true, Quotes::Codes);
+        self.syntax.converts = true;
+        self.syntax.operators.set("|", Operator { priority: 0, specifier: "xfy" });
         self.functions.clear();
         self.forget_code();
     }
@@ -117,8 +127,15 @@ impl Machine {
             ("max_integer", i64::MAX.into()),
             ("min_integer", i64::MIN.into()),
             ("integer_rounding_function", "toward_zero".into()),
-            ("max_arity", "unbounded".into()),
-            ("char_conversion", "off".into()),
+            (
+                "max_arity",
+                if self.syntax.is_iso {
+                    Term::Int(MOST_ARGUMENTS as i64)
+                } else {
+                    "unbounded".into()
+                },
+            ),
+            ("char_conversion", name_of(&SWITCH, self.syntax.converts)),
             ("dialect", "gumption".into()),
             ("debug", name_of(&SWITCH, self.flags.is_debugging)),
             ("unknown", name_of(&UNKNOWN, self.flags.unknown)),
@@ -147,7 +164,7 @@ fn set_flag(m: &mut Machine, [flag, value, ..]: [Cell; 5]) -> Outcome<bool> {
             m.limits.stack_bytes = m.limits.stack_bytes.min(m.natural(value)?.max(1 << 20));
             Some(())
         }
-        "char_conversion" if named(&SWITCH, &wanted) == Some(false) => Some(()),
+        "char_conversion" => named(&SWITCH, &wanted).map(|own| m.syntax.converts = own),
         name if HARMLESS.contains(&name) => Some(()),
         name if m.current_flags().iter().any(|own| own.0 == name) => {
             return Err(m.permission_error("modify", "flag", flag));
@@ -158,6 +175,17 @@ fn set_flag(m: &mut Machine, [flag, value, ..]: [Cell; 5]) -> Outcome<bool> {
         let both = m.term("+", &[flag, value]);
         m.domain_error("flag_value", both)
     })
+}
+
+fn char_conversion(m: &mut Machine, [from, to, ..]: [Cell; 5]) -> Outcome<bool> {
+    m.check_unsealed()?;
+    match (m.character(from), m.character(to)) {
+        (Ok(from), Ok(to)) if from == to => m.syntax.conversions.remove(&from),
+        (Ok(from), Ok(to)) => m.syntax.conversions.insert(from, to),
+        _ if from.is_variable() || to.is_variable() => return Err(m.instantiation_error()),
+        _ => return Err(m.representation_error("character")),
+    };
+    Ok(true)
 }
 
 fn op(m: &mut Machine, [priority, specifier, names, ..]: [Cell; 5]) -> Outcome<bool> {

@@ -15,6 +15,8 @@ use crate::{
 
 /// Rust's formatting takes no larger precision.
 const MOST_DIGITS: usize = u16::MAX as usize;
+/// How many goals of `~@` may be running, each inside the last.
+const DEEPEST_GOAL: usize = 500;
 
 /// The text so far, and the column that is being filled.
 struct Layout {
@@ -134,6 +136,14 @@ impl Machine {
                 )),
                 Some('|') => layout.pad_to(count.unwrap_or(layout.position())),
                 Some('+') => layout.pad_to(layout.start.1 + count.unwrap_or(8)),
+                Some('@') => match next(self).and_then(|goal| self.output_of(goal))? {
+                    Some(output) => layout.text += &output,
+                    None => return Ok(false),
+                },
+                Some('W') => {
+                    let (term, options) = (next(self)?, next(self)?);
+                    layout.text += &self.written_with(term, options)?;
+                }
                 Some(directive) => {
                     layout.text +=
                         &next(self).and_then(|arg| self.formatted(directive, count, arg))?
@@ -144,7 +154,25 @@ impl Machine {
         if args.next().is_some() {
             return Err(self.bad_format("too many arguments"));
         }
+        // The goal of a `~@` may have closed the stream.
+        let id = self.stream_for(to, false, Some(false))?;
         self.write_text(id, &layout.text).map(|()| true)
+    }
+
+    /// What a goal writes, if it succeeds.
+    fn output_of(&mut self, goal: Cell) -> Outcome<Option<String>> {
+        if self.nesting >= DEEPEST_GOAL {
+            return Err(self.resource_error("nested_format_goals"));
+        }
+        let result = self.heap.variable();
+        let wrapped = self.term("$output_of", &[goal, result]);
+        self.run_aside(wrapped);
+        let result = self.heap.resolve(result);
+        match result.tag() {
+            REFERENCE => Err(Thrown::Stop),
+            STRUCTURE => Err(Thrown::Ball(self.heap.arg(result, 0))),
+            _ => Ok(self.heap.as_string(result)),
+        }
     }
 
     /// A list of characters or of codes, even under ISO.

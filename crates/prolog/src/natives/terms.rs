@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The most arguments that a functor has room for.
-const MOST_ARGUMENTS: usize = (1 << 29) - 1;
+pub const MOST_ARGUMENTS: usize = (1 << 29) - 1;
 
 pub const NATIVES: Table = &[
     ("\\=", 2, |m, [a, b, ..]| Ok(!m.heap.could_unify(a, b))),

@@ -1,5 +1,7 @@
 //! Atoms, strings, and lists of characters.
 
+use std::ops::Range;
+
 use gumption_term::{Name, parse_number};
 
 use super::Table;
@@ -22,11 +24,9 @@ pub enum Form {
 
 pub const NATIVES: Table = &[
     ("atom_length", 2, |m, [atom, length, ..]| {
-        m.name_text(atom).and_then(|text| m.unify_length(length, &text))
+        m.check_name_text(atom).and_then(|()| m.unify_length(length, atom))
     }),
-    ("string_length", 2, |m, [text, length, ..]| {
-        m.text(text).and_then(|text| m.unify_length(length, &text))
-    }),
+    ("string_length", 2, |m, [text, length, ..]| m.unify_length(length, text)),
     ("atom_chars", 2, |m, [atom, list, ..]| m.spell(atom, Form::Atom, list, Form::Chars)),
     ("atom_codes", 2, |m, [atom, list, ..]| m.spell(atom, Form::Atom, list, Form::Codes)),
     ("number_chars", 2, |m, [number, list, ..]| m.spell(number, Form::Number, list, Form::Chars)),
@@ -79,18 +79,15 @@ pub const NATIVES: Table = &[
         m.unify_text(out, &whole, form)
     }),
     ("$slice", 5, |m, [form, text, before, length, out]| {
-        let (form, text, before, length) =
-            (m.form(form)?, m.text(text)?, m.natural(before)?, m.natural(length)?);
-        let part = after_chars(&text, before)
-            .and_then(|rest| Some(&rest[..rest.len() - after_chars(rest, length)?.len()]));
-        part.map_or(Ok(false), |part| m.unify_text(out, part, form))
+        let (form, before, length) = (m.form(form)?, m.natural(before)?, m.natural(length)?);
+        if before + length > m.text_length(text)? {
+            return Ok(false);
+        }
+        m.slice(text, before..before + length).and_then(|part| m.unify_text(out, &part, form))
     }),
-    // Where the part next occurs, at or after a character.
     ("$find", 4, |m, [text, part, from, at, _]| {
-        let (text, part, from) = (m.text(text)?, m.text(part)?, m.natural(from)?);
-        let skipped = after_chars(&text, from)
-            .and_then(|rest| Some(rest[..rest.find(&*part)?].chars().count()));
-        Ok(skipped.is_some_and(|skipped| m.heap.unify(at, Cell::count(from + skipped))))
+        let (part, from) = (m.text(part)?, m.natural(from)?);
+        Ok(m.find(text, &part, from)?.is_some_and(|own| m.heap.unify(at, Cell::count(own))))
     }),
     ("$split", 3, |m, [text, separator, list, ..]| {
         let (text, separator) = (m.text(text)?, m.text(separator)?);
@@ -130,17 +127,12 @@ pub const NATIVES: Table = &[
     }),
 ];
 
-fn after_chars(text: &str, count: usize) -> Option<&str> {
-    let mut chars = text.chars();
-    count.checked_sub(1).map_or(Some(text), |last| chars.nth(last).map(|_| chars.as_str()))
-}
-
 /// Padding is taken from both ends of the whole, and then of each part, even where it holds separators.
 fn split<'a>(text: &'a str, separators: &str, padding: &str) -> Vec<&'a str> {
-    let (is_padding, mut parts) = (|c: char| padding.contains(c), Vec::new());
+    let (is_padding, mut parts) = (|c| padding.chars().any(|own| own == c), Vec::new());
     let mut rest = Some(text.trim_matches(is_padding));
     while let Some(own) = rest.map(|rest| rest.trim_start_matches(is_padding)) {
-        let halves = own.split_once(|c| separators.contains(c));
+        let halves = own.split_once(|c| separators.chars().any(|own| own == c));
         parts.push(halves.map_or(own, |own| own.0).trim_end_matches(is_padding));
         rest = halves.map(|own| own.1);
     }
@@ -173,21 +165,65 @@ impl Machine {
         match self.heap.root(term) {
             CONS => self.list_text(term, Form::Codes),
             _ if term.tag() == ATOM => Ok(self.atoms.name(term).clone()),
-            _ => {
-                (self.heap.as_string(term).or_else(|| Some(self.heap.as_number(term)?.to_string())))
-                    .map(Name::from)
-                    .ok_or_else(|| self.type_error("atom", term))
-            }
+            _ => (self
+                .heap
+                .as_string(term)
+                .or_else(|| Some(self.syntax.number_text(&self.heap.as_number(term)?))))
+            .map(Name::from)
+            .ok_or_else(|| self.type_error("atom", term)),
         }
     }
 
-    /// Text where ISO wants an atom.
-    fn name_text(&mut self, term: Cell) -> Outcome<Name> {
-        if self.syntax.is_iso || term.tag() == STRUCTURE {
-            self.atom_name(term)
-        } else {
-            self.text(term)
+    /// ISO wants an atom, where SWI-Prolog takes a string or a number too.
+    fn check_name_text(&mut self, term: Cell) -> Outcome<()> {
+        match term.tag() != ATOM && (self.syntax.is_iso || term.tag() == STRUCTURE) {
+            true => Err(self.type_error("atom", term)),
+            false => Ok(()),
         }
+    }
+
+    fn name_text(&mut self, term: Cell) -> Outcome<Name> {
+        self.check_name_text(term).and_then(|()| self.text(term))
+    }
+
+    /// Fails unless a term could become a list of characters, or of codes.
+    fn check_spelling(&mut self, list: Cell, form: Form) -> Outcome<()> {
+        self.check_partial_list(list)?;
+        let (mut items, read) =
+            (Vec::new(), if form == Form::Chars { Self::character } else { Self::code });
+        self.heap.each_item(list, |item| items.push(item));
+        items.into_iter().try_for_each(|item| self.optional(item, read).map(drop))
+    }
+
+    /// The character at which a part next occurs. It looks no further than about twice as far.
+    fn find(&mut self, text: Cell, part: &str, from: usize) -> Outcome<Option<usize>> {
+        let (length, mut size) = (self.text_length(text)?, 32 + part.len());
+        loop {
+            let window = self.slice(text, length.min(from)..length.min(from + size))?;
+            if let Some(at) = window.find(part).filter(|_| from <= length) {
+                return Ok(Some(from + window[..at].chars().count()));
+            } else if from + size >= length {
+                return Ok(None);
+            }
+            size *= 2;
+        }
+    }
+
+    fn text_length(&mut self, text: Cell) -> Outcome<usize> {
+        Ok(match self.heap.kind(text) {
+            Some(Blob::Text) => self.heap.string_length(text),
+            _ if text.tag() == ATOM => self.atoms.length(text),
+            _ => self.text(text)?.chars().count(),
+        })
+    }
+
+    /// Some characters, which the text must have.
+    fn slice(&mut self, text: Cell, range: Range<usize>) -> Outcome<String> {
+        Ok(match self.heap.kind(text) {
+            Some(Blob::Text) => self.heap.substring(text, range),
+            _ if text.tag() == ATOM => self.atoms.slice(text, range).into(),
+            _ => self.text(text)?.chars().take(range.end).skip(range.start).collect(),
+        })
     }
 
     /// Text where ISO wants a list in some form. Here `[]` is empty.
@@ -213,7 +249,9 @@ impl Machine {
             Form::Atom => self.atoms.atom(text),
             Form::String => self.heap.string(text),
             Form::Number => {
-                let number = parse_number(text)
+                let number = self
+                    .syntax
+                    .read_number(text)
                     .ok_or_else(|| self.worded_error("syntax_error", "illegal_number"))?;
                 self.heap.number(&number)
             }
@@ -229,9 +267,10 @@ impl Machine {
         self.unify(term, made)
     }
 
-    fn unify_length(&mut self, length: Cell, text: &str) -> Outcome<bool> {
+    fn unify_length(&mut self, length: Cell, text: Cell) -> Outcome<bool> {
+        let own = self.text_length(text)?;
         self.optional(length, Self::natural)?;
-        self.unify(length, Cell::count(text.chars().count()))
+        self.unify(length, Cell::count(own))
     }
 
     /// Relates the same text in two forms.
@@ -239,10 +278,13 @@ impl Machine {
         if form == Form::Number && !whole.is_variable() && self.heap.as_number(whole).is_none() {
             return Err(self.type_error("number", whole));
         }
+        let is_list = matches!(other_form, Form::Chars | Form::Codes);
+        if self.syntax.is_iso && is_list && form != Form::String {
+            self.check_spelling(other, other_form)?;
+        }
         // A number has many spellings, so one that is given is read.
         if whole.is_variable() || (form == Form::Number && self.heap.variables(other, 1).is_empty())
         {
-            let is_list = matches!(other_form, Form::Chars | Form::Codes);
             let text = if is_list { self.list_text(other, other_form)? } else { self.text(other)? };
             return self.unify_text(whole, &text, form);
         }

@@ -59,7 +59,7 @@ impl Machine {
         item: Cell,
         text: impl FnOnce(&mut Self, Cell) -> Outcome<String>,
     ) -> Outcome<bool> {
-        let (id, text) = (self.stream_for(to, false, Some(false))?, text(self, item)?);
+        let (text, id) = (text(self, item)?, self.stream_for(to, false, Some(false))?);
         self.write_text(id, &text).map(|()| true)
     }
 
@@ -103,7 +103,7 @@ impl Machine {
         }
     }
 
-    fn written_with(&mut self, term: Cell, options: Cell) -> Outcome<String> {
+    pub(super) fn written_with(&mut self, term: Cell, options: Cell) -> Outcome<String> {
         let (mut style, mut depth) = (Style { numbers_variables: false, ..Style::PLAIN }, 0);
         let (mut names, mut numbers) = (Vec::<Name>::new(), HashMap::default());
         for (name, value, option) in self.options(options, "write_option")? {

@@ -1,4 +1,4 @@
-% Runs each case of iso.pl twice: called as a term, and compiled as the body of a clause.
+% Runs each case of the files iso*.pl twice: called as a term, and compiled as the body of a clause.
 :- dynamic(total/1).
 total(0).
 

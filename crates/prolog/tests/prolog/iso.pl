@@ -1,11 +1,11 @@
 % Cases for what ISO/IEC 13211-1 says of each control construct and built-in, by its section.
 %
 % Goal ==> yes, no, an error's first argument after `error`, a ball after `throws`, or Template = Solutions.
-% `Goal prints Text` also holds the output. `on(Text, Goal)` reads Goal's input from the text.
+% `Goal prints Text` also holds the output. Arithmetic, streams and syntax have files of their own.
 :- op(1200, xfx, ==>).
 :- op(1150, fx, [error, throws]).
 :- op(1150, xfx, prints).
-:- dynamic((cat/0, dog/0, legs/2, insect/1, twice/1, made/1, made/2, old/2, loop/1)).
+:- dynamic((cat/0, dog/0, legs/2, insect/1, twice/1, made/1, made/2, old/2, loop/1, limbs/2)).
 
 cat.
 dog :- true.
@@ -32,7 +32,15 @@ p.
 p :- throw(b).
 among(X, [X|_]).
 among(X, [_|Xs]) :- among(X, Xs).
-on(Text, Goal) :- open_string(Text, S), current_input(Old), set_input(S), call_cleanup(Goal, set_input(Old)).
+every(_, []).
+every(Test, [X|Xs]) :- call(Test, X), every(Test, Xs).
+trip(1, 1). trip(1, 2). trip(1, 1). trip(2, 2). trip(2, 1). trip(2, 2).
+with_unknown(Value, Goal) :- setup_call_cleanup(set_prolog_flag(unknown, Value), once(Goal), set_prolog_flag(unknown, error)).
+
+% Only ISO's own arities are barred to a program.
+number(mine) --> [].
+sort(mine, _, _, _).
+findall(mine, _, _, _).
 
 % 7.8 Control constructs.
 true ==> yes.
@@ -42,14 +50,15 @@ call(fail) ==> no.
 call((fail, _)) ==> no.
 call((fail, call(1))) ==> no.
 b(_) ==> error instantiation_error.
-b(3) ==> error type_error(callable, (write(3), 3)).
+b(3) prints '' ==> error type_error(callable, (write(3), 3)).
 Z = !, call((Z = !, a(X), Z)) ==> X = [1].
 call((Z = !, a(X), Z)) ==> X = [1, 2].
-call((write(3), _)) ==> error instantiation_error.
-call((write(3), call(1))) ==> error type_error(callable, 1).
+call((write(3), _)) prints '3' ==> error instantiation_error.
+call((write(3), call(1))) prints '3' ==> error type_error(callable, 1).
 call(_) ==> error instantiation_error.
 call(1) ==> error type_error(callable, 1).
 call((fail, 1)) ==> error type_error(callable, (fail, 1)).
+call((write(3), 1)) prints '' ==> error type_error(callable, (write(3), 1)).
 call((1 ; true)) ==> error type_error(callable, (1 ; true)).
 ! ==> yes.
 (!, fail ; true) ==> no.
@@ -66,6 +75,7 @@ twice(_), call(!), write('On '), fail prints 'C On Moss On ' ==> no.
 X = 1, var(X) ==> no.
 var(X), X = 1 ==> X = [1].
 X = true, call(X) ==> X = [true].
+fail, call(3) ==> no.
 (true ; fail) ==> yes.
 ((!, fail) ; true) ==> no.
 (! ; call(3)) ==> yes.
@@ -96,6 +106,8 @@ catch(number_chars(_, ['1', a, '0']), error(syntax_error(_), _), fail) ==> no.
 catch(g, C, write(h1)) prints h1 ==> C = [c].
 catch(throw(_), error(Y, _), true) ==> Y = [instantiation_error].
 catch(a(X), _, true), X > 1 ==> X = [2].
+catch(1, error(E, _), true) ==> E = [type_error(callable, 1)].
+catch(throw(a), b, true) ==> throws a.
 
 % 8.2 Unification.
 1 = 1 ==> yes.
@@ -107,6 +119,8 @@ f(X, def) = f(def, Y) ==> X-Y = [def-def].
 1 = 2 ==> no.
 1 = 1.0 ==> no.
 g(X) = f(X) ==> no.
+g(X) = f(f(X)) ==> no.
+f(1, X) = f(2, a(X)) ==> no.
 f(X, 1) = f(a(X)) ==> no.
 f(X, Y, X) = f(a(X), a(Y), Y, 2) ==> no.
 X = a(X) ==> yes.
@@ -114,6 +128,11 @@ f(X, 1) = f(a(X), 2) ==> no.
 f(1, X, 1) = f(2, a(X), 2) ==> no.
 f(X, Y, X, 1) = f(a(X), a(Y), Y, 2) ==> no.
 unify_with_occurs_check(1, 1) ==> yes.
+unify_with_occurs_check(X, 1) ==> X = [1].
+unify_with_occurs_check(X, Y), unify_with_occurs_check(_, _) ==> X-Y = [A-A].
+unify_with_occurs_check(f(X, 1), f(a(X))) ; unify_with_occurs_check(f(X, Y, X), f(a(X), a(Y), Y, 2)) ==> no.
+unify_with_occurs_check(f(X, 1), f(a(X), 2)) ; unify_with_occurs_check(f(1, X, 1), f(2, a(X), 2)) ==> no.
+unify_with_occurs_check(g(X), f(f(X))) ; unify_with_occurs_check(f(1, X), f(2, a(X))) ==> no.
 unify_with_occurs_check(X, Y), unify_with_occurs_check(X, abc) ==> Y = [abc].
 unify_with_occurs_check(f(X, def), f(def, Y)) ==> X-Y = [def-def].
 unify_with_occurs_check(1, 2) ==> no.
@@ -129,6 +148,11 @@ f(_, def) \= f(def, _) ==> no.
 1 \= 2 ==> yes.
 1 \= 1.0 ==> yes.
 g(X) \= f(X) ==> yes.
+g(X) \= f(f(X)), f(X, 1) \= f(a(X)), f(X, Y, X) \= f(a(X), a(Y), Y, 2) ==> yes.
+f(1, X, 1) \= f(2, a(X), 2), f(X, Y, X, 1) \= f(a(X), a(Y), Y, 2) ==> yes.
+X \= a(X) ; f(2, X) \= f(2, a(X)) ==> no.
+subsumes_term(a, a) ==> yes.
+subsumes_term(X, f(X)) ==> no.
 f(X, 1) \= f(a(X), 2) ==> X = [_].
 subsumes_term(f(_, _), f(Z, Z)) ==> yes.
 subsumes_term(f(Z, Z), f(_, _)) ==> no.
@@ -166,6 +190,9 @@ short @>= shorter ==> no.
 foo(a, b) @< north(a) ==> no.
 foo(b) @> foo(a), foo(a, _) @< foo(b, _) ==> yes.
 X @=< X, X == X, _ \== _ ==> yes.
+X @< Y, Y @< X ; foo(X, a) @< foo(Y, b), Y @< X ==> no.
+( X @=< Y ; Y @=< X ) ==> yes.
+X == Y, X = Y ==> no.
 _ == _ ==> no.
 compare(O, 3, 5) ==> O = [<].
 compare(O, d, d) ==> O = [=].
@@ -177,6 +204,13 @@ sort([1, 1], L) ==> L = [[1]].
 sort([1 + 1, z, a, V, 1, 2, V, 1, 7.0, 8.0, 1 + 2, 8.0, -a, -X, a], L), X = x ==> L = [[_, 7.0, 8.0, 1, 2, a, z, -x, -a, 1 + 1, 1 + 2]].
 sort([X, 1], [1, 1]) ==> X = [1].
 sort([1, 1], [1, 1]) ==> no.
+sort([V], V) ==> yes.
+sort([f(U), U, U, f(V), f(U), V], L), ( L == [U, V, f(U), f(V)] ; L == [V, U, f(V), f(U)] ) ==> yes.
+sort([a], [b|c]) ==> error type_error(list, [b|c]).
+keysort([1-1, 1-1], L) ==> L = [[1-1, 1-1]].
+Pairs = [1-2|Pairs], keysort(Pairs, _) ==> error type_error(list, _).
+keysort([V-V], V) ==> yes.
+keysort([a-1], [b]) ==> error type_error(pair, b).
 sort(_, _) ==> error instantiation_error.
 sort([a|b], _) ==> error type_error(list, [a|b]).
 keysort([2-99, 1-a, 3-f(_), 1-z, 1-a, 2-44], L) ==> L = [[1-a, 1-z, 1-a, 2-99, 2-44, 3-f(_)]].
@@ -188,6 +222,7 @@ functor(foo(a, b, c), foo, 3) ==> yes.
 functor(foo(a, b, c), X, Y) ==> X/Y = [foo/3].
 functor(X, foo, 3) ==> X = [foo(_, _, _)].
 functor(X, foo, 0) ==> X = [foo].
+functor(mats(A, B), A, B) ==> A-B = [mats-2].
 functor(foo(a), foo, 2) ; functor(foo(a), fo, 1) ==> no.
 functor(1, X, Y) ==> X/Y = [1/0].
 functor(X, 1.1, 0) ==> X = [1.1].
@@ -197,9 +232,11 @@ functor(_, foo, _) ==> error instantiation_error.
 functor(_, foo, a) ==> error type_error(integer, a).
 functor(_, 1.5, 1) ==> error type_error(atom, 1.5).
 functor(_, foo(a), 1) ==> error type_error(atomic, foo(a)).
-functor(_, foo, 1000000000) ==> error representation_error(max_arity).
+current_prolog_flag(max_arity, Most), N is Most + 1, functor(_, foo, N) ==> error representation_error(max_arity).
 functor(_, foo, -1) ==> error domain_error(not_less_than_zero, -1).
 arg(1, foo(a, b), X) ==> X = [a].
+arg(1, foo(a, b), a), arg(1, foo(X), u(X)) ==> yes.
+arg(-3, foo(a), _) ==> error domain_error(not_less_than_zero, -3).
 arg(1, foo(X, b), a) ==> X = [a].
 arg(1, foo(X, b), Y) ==> X-Y = [A-A].
 arg(1, foo(a, b), b) ; arg(0, foo(a, b), foo) ; arg(3, foo(3, 4), _) ==> no.
@@ -212,6 +249,7 @@ foo(a, b) =.. L ==> L = [[foo, a, b]].
 T =.. [foo, a, b] ==> T = [foo(a, b)].
 foo(X, b) =.. [foo, a, Y] ==> X-Y = [a-b].
 1 =.. [1] ==> yes.
+foo(a, b) =.. [foo, a, b], f(X) =.. [f, u(X)] ==> yes.
 foo(a, b) =.. [foo, b, a] ==> no.
 _ =.. _ ==> error instantiation_error.
 _ =.. [foo, a|_] ==> error instantiation_error.
@@ -228,51 +266,16 @@ copy_term(_, 3), copy_term(_, a) ==> yes.
 copy_term(a + X, X + b) ==> X = [a].
 copy_term(X + X + Y, A + B + B) ==> A-B-X-Y = [C-C-_-_].
 copy_term(a, b) ==> no.
+copy_term(_, _), copy_term(two(X, X), two(Y, f(Y))) ==> yes.
+term_variables(t, L) ==> L = [[]].
+term_variables(A + B / C / B - D, L) ==> [A, B, C, D]-L = [[P, Q, R, S]-[P, Q, R, S]].
+S = B + T, T = A * B, term_variables(S, L) ==> A-B-L = [P-Q-[Q, P]].
+T = A * B, S = B + T, term_variables(S, L) ==> A-B-L = [P-Q-[Q, P]].
+term_variables(X + L, L) ==> X = [_].
 copy_term(a + X, X + b), copy_term(a + X, X + b) ==> no.
 term_variables(A + B + B, L) ==> A-B-L = [X-Y-[X, Y]].
 term_variables(t, [x, y|a]) ==> error type_error(list, [x, y|a]).
 term_variables(A + B + B, [B|L]) ==> A-L = [X-[X]].
-
-% 8.6 and 8.7, and 9: arithmetic.
-X is 3 + 11.0 ==> X = [14.0].
-X = 1 + 2, Y is X * 3 ==> Y = [9].
-foo is 77 ==> no.
-77 is _ ==> error instantiation_error.
-1.0 is 1 ==> no.
-0 =\= 1, 0 < 1, 0 =< 1, 1.0 =:= 1, 1.0 >= 1, 3 * 2 =:= 7 - 1 ==> yes.
-0 =:= 1 ; 0 > 1 ; 0 >= 1 ; 1.0 < 1 ; 3 * 2 =\= 7 - 1 ==> no.
-_ =:= 5 ==> error instantiation_error.
-_ < 5 ==> error instantiation_error.
-X is 7 + 35, Y is 0 + (3.2 + 11), Z is -(3 - 11) ==> [X, Y, Z] = [[42, 14.2, 8]].
-_ is foo + 77 ==> error type_error(evaluable, foo/0).
-X is 7 - 35, Y is 20 - (3 + 11), Z is 7 * 35, W is 1.5 * (3.2 + 11) ==> [X, Y, Z, W] = [[-28, 6, 245, 21.299999999999997]].
-X is 7 // 35, Y is 7.0 / 35, Z is 140 // (3 + 11), W is 7 // -3, V is -7 // 3, U is 4 / 2 ==> [X, Y, Z, W, V, U] = [[0, 0.2, 10, -2, -2, 2.0]].
-_ is 1 // 0 ==> error evaluation_error(zero_divisor).
-_ is 1 / 0 ==> error evaluation_error(zero_divisor).
-X is 7 mod 3, Y is 0 mod 14, Z is 7 mod -2, W is -7 rem 2, V is -7 div 2 ==> [X, Y, Z, W, V] = [[1, 0, -1, -1, -4]].
-_ is 7.5 mod 2 ==> error type_error(integer, 7.5).
-_ is 7 mod 0 ==> error evaluation_error(zero_divisor).
-A is floor(7.4), B is floor(-0.4), C is round(7.5), D is round(-0.6), E is ceiling(-0.5), F is truncate(-0.5) ==> [A, B, C, D, E, F] = [[7, -1, 8, -1, 0, 0]].
-_ is round(_) ==> error instantiation_error.
-A is float(7), B is float(5 // 3), C is abs(3 - 11), D is abs(3.5 - 11.0), E is sign(-2.5) ==> [A, B, C, D, E] = [[7.0, 1.0, 8, 7.5, -1.0]].
-A is float_integer_part(-2.5), B is float_fractional_part(-2.5) ==> A-B = [-2.0 - -0.5].
-current_prolog_flag(max_integer, M), X is M + 1, Y is -M - 2, Z is M * 2 ==> [X, Y, Z] = [[9223372036854775808, -9223372036854775809, 18446744073709551614]].
-_ is 1.0e308 * 10 ==> error evaluation_error(float_overflow).
-A is 5 ** 3, B is -5.0 ** 3, C is 5 ** -1, D is 0.0 ** 0, E is 5 ** 3.0 ==> [A, B, C, D, E] = [[125.0, -125.0, 0.2, 1.0, 125.0]].
-A is 0 ^ 0, B is 3 ^ 1.0, C is 3 ^ 27, D is 1 ^ -1, E is 2 ^ -1.0 ==> [A, B, C, D, E] = [[1, 3.0, 7625597484987, 1, 0.5]].
-_ is 2 ^ -1 ==> error type_error(float, 2).
-A is sin(0), B is cos(0), C is atan(0), D is exp(0), E is log(1), F is sqrt(1.21) ==> [A, B, C, D, E, F] = [[0.0, 1.0, 0.0, 1.0, 0.0, 1.1]].
-abs(4 * atan(1.0) - pi) < 1.0e-15, abs(2 * asin(1) - acos(-1)) < 1.0e-15, abs(tan(0.5) - 0.5463) < 1.0e-4, atan2(1, 0) =:= pi / 2 ==> yes.
-_ is log(0) ==> error evaluation_error(undefined).
-_ is sqrt(-1.0) ==> error evaluation_error(undefined).
-_ is asin(2) ==> error evaluation_error(undefined).
-_ is atan2(0, 0) ==> error evaluation_error(undefined).
-_ is sin(foo) ==> error type_error(evaluable, foo/0).
-A is max(2, 3), B is min(2.0, 3), C is + 7 ==> [A, B, C] = [[3, 2.0, 7]].
-A is 16 >> 2, B is 19 >> 2, C is -16 >> 2, D is 19 << 2, E is -16 << 2 ==> [A, B, C, D, E] = [[4, 4, -4, 76, -64]].
-A is 10 /\ 12, B is -10 /\ 12, C is 10 \/ 12, D is -10 \/ 12, E is \ \ 10, F is \ 10, G is xor(10, 12) ==> [A, B, C, D, E, F, G] = [[8, 4, 14, -2, 10, -11, 6]].
-_ is 1.0 >> 2 ==> error type_error(integer, 1.0).
-_ is \ 2.5 ==> error type_error(integer, 2.5).
 
 % 8.8 and 8.9: clauses.
 clause(cat, true), clause(dog, true) ==> yes.
@@ -280,6 +283,7 @@ clause(legs(I, 6), B) ==> I-B = [A-insect(A)].
 clause(legs(C, 7), B) ==> C-B = [A-(call(A), call(A))].
 clause(insect(I), T) ==> I-T = [ant-true, bee-true].
 clause(x, _) ==> no.
+clause(legs(A, 6), insect(f(A))) ==> yes.
 clause(_, _) ==> error instantiation_error.
 clause(4, _) ==> error type_error(callable, 4).
 clause(f(_), 5) ==> error type_error(callable, 5).
@@ -289,6 +293,8 @@ current_predicate(dog/0) ==> yes.
 current_predicate(current_predicate/_) ==> no.
 current_predicate(elk/A) ==> A = [1].
 current_predicate(foo/_) ==> no.
+current_predicate(Name/1), among(Name, [elk, insect]) ==> Name = [insect, elk].
+( retract(never(_)) ; clause(never(_), _) ; current_predicate(never/1) ) ==> no.
 current_predicate(4) ==> error type_error(predicate_indicator, 4).
 current_predicate(dog) ==> error type_error(predicate_indicator, dog).
 current_predicate(0/dog) ==> error type_error(predicate_indicator, 0/dog).
@@ -296,12 +302,23 @@ asserta(made(1)), asserta(made(2)), assertz(made(3)), retract(made(X)) ==> X = [
 assertz((made(X, 1) :- X)), retract((made(Y, 1) :- B)) ==> Y-B = [A-call(A)].
 assertz((made(X) :- X -> call(X))), retract((made(Y) :- B)) ==> Y-B = [A-(call(A) -> call(A))].
 asserta(_) ==> error instantiation_error.
+asserta(4) ==> error type_error(callable, 4).
+assertz(4) ==> error type_error(callable, 4).
+assertz((foo :- 4)) ==> error type_error(callable, 4).
+assertz((atom(_) :- true)) ==> error permission_error(modify, static_procedure, atom/1).
+asserta((made(X) :- X, call(X))), retract((made(Y) :- B)) ==> Y-B = [A-(call(A), call(A))].
+asserta((made(X) :- X, call(X))), retract((made(Y) :- Y, call(Y))) ==> yes.
 asserta((foo :- 4)) ==> error type_error(callable, 4).
 asserta((atom(_) :- true)) ==> error permission_error(modify, static_procedure, atom/1).
 assertz(_) ==> error instantiation_error.
 assertz((4 :- true)) ==> error type_error(callable, 4).
 assertz(elk(1)) ==> error permission_error(modify, static_procedure, elk/1).
 assertz(made(octopus, 8)), retract(made(octopus, 8)), \+ retract(made(octopus, _)) ==> yes.
+assertz((limbs(A, 6) :- insect(A))), asserta((limbs(B, 4) :- animal(B))), assertz(limbs(spider, 8)), assertz((limbs(C, 2) :- bird(C))),
+    \+ retract(limbs(spider, 6)), retract((limbs(D, 2) :- Body)), Body == bird(D), retract((limbs(X, N) :- Z)) ==> X-N-Z = [P-4-animal(P), Q-6-insect(Q), spider-8-true].
+retract((limbs(_, _) :- _)) ==> no.
+retractall(made(_)), assertz(made(ant)), assertz(made(bee)), retract(made(I)), write(I), retractall(made(_)), fail prints antbee ==> no.
+retractall(insect(spider)), insect(X) ==> X = [ant, bee].
 assertz(made(ant)), assertz(made(bee)), retract(made(I)), write(I), retract(made(bee)), fail prints antbee ==> no.
 assertz(loop(1)), loop(X), Y is X + 1, assertz(loop(Y)), retract(loop(X)), retract(loop(Y)) ==> Y = [2].
 assertz((made(A) :- call(A) -> call(A))), retract((made(C) :- A1 -> B)) ==> C-A1-B = [X-call(X)-call(X)].
@@ -314,6 +331,10 @@ retractall(3) ==> error type_error(callable, 3).
 retractall(retractall(_)) ==> error permission_error(modify, static_procedure, retractall/1).
 assertz(old(1, 2)), abolish(old/2), old(_, _) ==> error existence_error(procedure, old/2).
 abolish(foo/_) ==> error instantiation_error.
+abolish(never/2) ==> yes.
+assertz(old(1, 1)), assertz(old(2, 2)), old(X, _), abolish(old/2) ==> X = [1, 2].
+current_prolog_flag(max_arity, Most), N is Most + 1, abolish(foo/N) ==> error representation_error(max_arity).
+number(X, [], []), sort(Y, _, _, _), findall(Z, _, _, _) ==> [X, Y, Z] = [[mine, mine, mine]].
 abolish(_/2) ==> error instantiation_error.
 abolish(foo) ==> error type_error(predicate_indicator, foo).
 abolish(foo(_)) ==> error type_error(predicate_indicator, foo(_)).
@@ -334,6 +355,9 @@ findall(_, _, _) ==> error instantiation_error.
 findall(_, 4, _) ==> error type_error(callable, 4).
 findall(X, X = 1, [a|b]) ==> error type_error(list, [a|b]).
 bagof(X, (X = 1 ; X = 2), X) ==> X = [[1, 2]].
+bagof(X, (X = 1 ; X = 2), S) ==> S = [[1, 2]].
+with_unknown(warning, bagof(X, (Y^(X = 1 ; Y = 2) ; X = 3), S)) ==> S = [[3]].
+bagof(X, (Y^(X = 1 ; Y = 2) ; X = 3), _) ==> error existence_error(procedure, (^)/2).
 bagof(X, (X = Y ; X = Z), S) ==> Y-Z-S = [A-B-[A, B]].
 bagof(_, fail, _) ==> no.
 bagof(1, (Y = 1 ; Y = 2), L) ==> Y-L = [1-[1], 2-[1]].
@@ -346,6 +370,21 @@ bagof(X, link(X, Y), L) ==> Y-L = [1-[1, 1, 2], 2-[1, 2, 2]].
 bagof(_, _^_, _) ==> error instantiation_error.
 bagof(_, 1, _) ==> error type_error(callable, 1).
 setof(X, (X = 2 ; X = 1 ; X = 2), S) ==> S = [[1, 2]].
+setof(X, (X = 1 ; X = 2), X) ==> X = [[1, 2]].
+setof(X, (X = 2 ; X = 2), S) ==> S = [[2]].
+setof(X, (X = Y ; X = Z), S), ( S == [Y, Z] ; S == [Z, Y] ) ==> yes.
+setof(X, Y^((X = 1, Y = 1) ; (X = 2, Y = 2)), S) ==> S = [[1, 2]].
+with_unknown(warning, setof(X, (Y^(X = 1 ; Y = 2) ; X = 3), S)) ==> S = [[3]].
+setof(X, (X = Y ; X = Z ; Y = 1), S), length(S, N) ==> Y-N = [_-2, 1-1].
+setof(X, pair(X, Y), L) ==> Y-L = [f(_)-[1, 2]].
+setof(X, among(X, [f(U, b), f(V, c)]), L), ( L == [f(U, b), f(V, c)] ; L == [f(V, c), f(U, b)] ) ==> yes.
+setof(X, among(X, [V, U, f(U), f(V)]), [a, b, f(a), f(b)]), sort([U, V], L) ==> L = [[a, b]].
+setof(X, among(X, [V, U, f(U), f(V)]), [a, b, f(b), f(a)]) ==> no.
+setof(X, some(U, V)^among(X, [V, U, f(U), f(V)]), [a, b, f(b), f(a)]) ==> yes.
+setof(X-Xs, setof(Y, link(X, Y), Xs), L) ==> Y-L = [_-[1-[1, 2], 2-[1, 2]]].
+setof(X-Xs, bagof(Y, trip(X, Y), Xs), L) ==> L = [[1-[1, 2, 1], 2-[2, 1, 2]]].
+setof(X, X^(true ; 4), _) ==> error type_error(callable, (true ; 4)).
+setof(X, X = 1, [_|1]) ==> error type_error(list, [_|1]).
 setof(_, fail, _) ==> no.
 setof(1, (Y = 2 ; Y = 1), L) ==> Y-L = [1-[1], 2-[1]].
 setof(f(X, Y), (X = a ; Y = b), L) ==> L = [[f(_, b), f(a, _)]].
@@ -357,86 +396,6 @@ setof(X, link(X, Y), L) ==> Y-L = [1-[1, 2], 2-[1, 2]].
 setof(X-Xs, Y^setof(Y, link(X, Y), Xs), L) ==> L = [[1-[1, 2], 2-[1, 2]]].
 setof(X-Xs, bagof(Y, link(X, Y), Xs), L) ==> L = [[1-[1, 1, 2], 2-[1, 2, 2]]].
 
-% 8.11 Streams. The file `f` is one that the test's host keeps in memory.
-current_input(S), stream_property(S, alias(A)) ==> A = [user_input].
-current_output(foo) ==> error domain_error(stream, foo).
-set_input(_) ==> error instantiation_error.
-set_input(user_output) ==> error permission_error(input, stream, user_output).
-set_output(user_input) ==> error permission_error(output, stream, user_input).
-set_output(nowhere) ==> error existence_error(stream, nowhere).
-open(f, write, S, [alias(editor)]), write(editor, 'a. '), close(S), open(f, append, T), write(T, 'b.'), close(T), open(f, read, U), read(U, X), read(U, Y), read(U, Z), close(U) ==> [X, Y, Z] = [[a, b, end_of_file]].
-open(f, write, S, [type(binary)]), put_byte(S, 200), close(S), open(f, read, T, [type(binary)]), peek_byte(T, A), get_byte(T, B), get_byte(T, C), close(T) ==> [A, B, C] = [[200, 200, -1]].
-open(f, write, S), close(S), open(f, read, T, [alias(spent)]), get_char(T, _), call_cleanup(get_char(spent, _), close(T)) ==> error permission_error(input, past_end_of_stream, spent).
-open(f, write, S), write(S, xy), close(S), open(f, read, T, [reposition(true)]), stream_property(T, position(P)), get_char(T, A), set_stream_position(T, P), get_char(T, B), get_char(T, _), at_end_of_stream(T), close(T) ==> A-B = [x-x].
-open(f, write, S), findall(M-F, (stream_property(S, mode(M)), stream_property(S, file_name(F))), L), close(S) ==> L = [[write-f]].
-open(f, write, S), close(S), write(S, a) ==> error existence_error(stream, _).
-open(_, read, _) ==> error instantiation_error.
-open(f, 1, _) ==> error type_error(atom, 1).
-open(f, red, _) ==> error domain_error(io_mode, red).
-open(f, read, s) ==> error uninstantiation_error(s).
-open(f(1), read, _) ==> error domain_error(source_sink, f(1)).
-open(f, write, _, [bar]) ==> error domain_error(stream_option, bar).
-open(f, write, _, [alias(user_input)]) ==> error permission_error(open, source_sink, alias(user_input)).
-open(absent, read, _) ==> error existence_error(source_sink, absent).
-close(_) ==> error instantiation_error.
-close(user_output, [foo]) ==> error domain_error(close_option, foo).
-close(user_error), flush_output(user_error), flush_output ==> yes.
-flush_output(user_input) ==> error permission_error(output, stream, user_input).
-stream_property(foo, _) ==> error domain_error(stream, foo).
-stream_property(_, foo) ==> error domain_error(stream_property, foo).
-
-% 8.12 and 8.13: characters and bytes.
-on('qwe', (get_char(A), get_code(B), peek_char(C), peek_code(D))) ==> [A, B, C, D] = [[q, 0'w, e, 0'e]].
-on('qwe', (\+ get_char(p), get_char(X))) ==> X = [w].
-on('', (peek_char(A), peek_code(B), get_char(C))) ==> [A, B, C] = [[end_of_file, -1, end_of_file]].
-get_char(user_output, _) ==> error permission_error(input, stream, user_output).
-get_char(1) ==> error type_error(in_character, 1).
-get_code(a) ==> error type_error(integer, a).
-peek_code(-2) ==> error representation_error(in_character_code).
-put_char(t), put_code(0'a), nl, put_char('\'') prints 'ta\n\'' ==> yes.
-put_char(_) ==> error instantiation_error.
-put_char(1) ==> error type_error(character, 1).
-put_char(_, a) ==> error instantiation_error.
-put_code(-1) ==> error representation_error(character_code).
-nl(user_input) ==> error permission_error(output, stream, user_input).
-get_byte(user_input, _) ==> error permission_error(input, text_stream, user_input).
-get_byte(user_input, 256) ==> error type_error(in_byte, 256).
-put_byte(user_output, 65) ==> error permission_error(output, text_stream, user_output).
-put_byte(256) ==> error type_error(byte, 256).
-
-% 8.14 Reading and writing terms.
-on('term1. term2. ', (read(A), read(B))) ==> A-B = [term1-term2].
-on('foo(A+Roo, A+_). ', read_term(T, [variables(V), variable_names(N), singletons(S)])) ==> T-V-N-S = [foo(A+B, A+C)-[A, B, C]-['A' = A, 'Roo' = B]-['Roo' = B]].
-on('3.1. term2. ', (\+ read(4.1), read(T))) ==> T = [term2].
-on('foo 123. term2. ', (catch(read(_), error(syntax_error(_), _), true), read(T))) ==> T = [term2].
-on('3.1', read(_)) ==> error syntax_error(_).
-read_term(_, [bar]) ==> error domain_error(read_option, bar).
-write_term([1, 2, 3], []) prints '[1,2,3]' ==> yes.
-write_canonical([1, 2]) prints '\'.\'(1,\'.\'(2,[]))' ==> yes.
-write_term('1<2', []), writeq('1<2') prints '1<2\'1<2\'' ==> yes.
-writeq('$VAR'(0)), write_term('$VAR'(1), [numbervars(false)]), write_term('$VAR'(51), [numbervars(true)]) prints 'A$VAR(1)Z1' ==> yes.
-writeq([- 1, -(1), -(-(1)), 1 - -1, -a, -(-a), -(-), \+ (a, b), (a :- b, c), f((a, b)), {a, b}, 2 * (1 + 3), 1 mod 2, - (1 ^ 2)]) prints '[-1,- (1),- - (1),1- -1,-a,- -a,- (-),\\+ (a,b),(a:-b,c),f((a,b)),{a,b},2*(1+3),1 mod 2,- (1^2)]' ==> yes.
-write_term(1, [quoted(maybe)]) ==> error domain_error(write_option, quoted(maybe)).
-write_term(1, [_]) ==> error instantiation_error.
-write_term(1, 2) ==> error type_error(list, 2).
-op(30, xfy, ++), current_op(P, T, ++), op(0, xfy, ++), \+ current_op(_, _, ++) ==> P-T = [30-xfy].
-op(30, xfy, ++), op(40, yfx, ++), current_op(P, T, ++), op(0, yfx, ++) ==> P-T = [40-yfx].
-op(max, xfy, ++) ==> error type_error(integer, max).
-op(-30, xfy, ++) ==> error domain_error(operator_priority, -30).
-op(1201, xfy, ++) ==> error domain_error(operator_priority, 1201).
-op(30, _, ++) ==> error instantiation_error.
-op(30, yfy, ++) ==> error domain_error(operator_specifier, yfy).
-op(30, xfy, 0) ==> error type_error(list, 0).
-op(30, xfy, [a, 1]) ==> error type_error(atom, 1).
-op(50, yf, *) ==> error permission_error(create, operator, *).
-op(1000, xfy, ',') ==> error permission_error(modify, operator, ',').
-current_op(P, xfy, O), among(O, [;, ->, ',', ^]) ==> P-O = [1000-(','), 1050-(->), 1100-(;), 200-(^)].
-current_op(1201, _, _) ==> error domain_error(operator_priority, 1201).
-current_op(_, yfy, _) ==> error domain_error(operator_specifier, yfy).
-current_op(_, _, 5) ==> error type_error(atom, 5).
-char_conversion(&, ','), current_char_conversion(&, X), char_conversion(&, &), current_char_conversion(&, Y) ==> X-Y = [(',')-(&)].
-char_conversion(_, a) ==> error instantiation_error.
-
 % 8.15 Logic and control.
 \+ true ==> no.
 \+ ! ==> no.
@@ -445,6 +404,12 @@ char_conversion(_, a) ==> error instantiation_error.
 \+ 4 = 5 ==> yes.
 \+ 3 ==> error type_error(callable, 3).
 \+ _ ==> error instantiation_error.
+\+ X = f(X) ==> no.
+once(X = f(X)) ==> yes.
+once(3) ==> error type_error(callable, 3).
+once(_) ==> error instantiation_error.
+limit(3, repeat), write(on), fail prints ononon ==> no.
+false ==> no.
 once(!), (X = 1 ; X = 2) ==> X = [1, 2].
 once(repeat) ==> yes.
 once(fail) ==> no.
@@ -452,6 +417,10 @@ repeat, !, fail ==> no.
 call(integer, 3), call(functor(F, c), 0), call(call(call(atom_concat, pro), log), A) ==> F-A = [c-prolog].
 call(;, X = 1, Y = 2) ==> X-Y = [1-_, _-2].
 call(;, (true -> fail), _ = 1) ==> no.
+every(>(3), [1, 2]), \+ every(>(3), [1, 2, 3]) ==> yes.
+limit(3, every(=(X), Xs)) ==> X-Xs = [_-[], A-[A], B-[B, B]].
+call(',', fail, 3) ==> error type_error(callable, (fail, 3)).
+call(',', C = !, (X = 1, C ; X = 2)) ==> X = [1, 2].
 unknown(1) ==> error existence_error(procedure, unknown/1).
 
 % 8.16 Atoms and numbers as text.
@@ -479,6 +448,9 @@ sub_atom(_, 3, 2, _, _) ==> error instantiation_error.
 sub_atom(f(a), 2, 2, _, _) ==> error type_error(atom, f(a)).
 sub_atom(banana, _, _, _, 2) ==> error type_error(atom, 2).
 sub_atom(banana, a, 2, _, _) ==> error type_error(integer, a).
+sub_atom(banana, 2, -3, _, _) ==> error domain_error(not_less_than_zero, -3).
+sub_atom(ab, 3, 0, _, _) ; sub_atom(ab, 0, 3, _, _) ; sub_atom(ab, _, _, 3, _) ==> no.
+sub_atom('Pécs', B, 2, _, S) ==> B-S = [0-'Pé', 1-éc, 2-cs].
 atom_chars('', A), atom_chars([], B), atom_chars('''', C), atom_chars(ant, D) ==> [A, B, C, D] = [[[], ['[', ']'], [''''], [a, n, t]]].
 atom_chars(S, [s, o, p]) ==> S = [sop].
 atom_chars('North', ['N'|X]) ==> X = [[o, r, t, h]].
@@ -488,6 +460,12 @@ atom_chars(_, [a, _]) ==> error instantiation_error.
 atom_chars(_, [a, f(b)]) ==> error type_error(character, f(b)).
 atom_chars(_, iso) ==> error type_error(list, iso).
 atom_chars(f(a), _) ==> error type_error(atom, f(a)).
+atom_chars(abc, foo) ==> error type_error(list, foo).
+atom_chars(ab, [_, f(b)]) ==> error type_error(character, f(b)).
+atom_codes('''', A), atom_codes(ant, B) ==> A-B = [[39]-[97, 110, 116]].
+atom_codes(_, [1, a]) ==> error type_error(integer, a).
+atom_codes(1, _) ==> error type_error(atom, 1).
+char_code(C, 163) ==> C = ['\xa3\'].
 atom_codes('', A), atom_codes([], B), atom_codes(S, "sop"), atom_codes('North', [0'N|X]) ==> [A, B, S, X] = [[[], "[]", sop, "orth"]].
 atom_codes(soap, "sop") ==> no.
 atom_codes(_, _) ==> error instantiation_error.
@@ -499,6 +477,11 @@ char_code(_, -2) ==> error representation_error(character_code).
 number_chars(33, A), number_chars(33.0, B), number_chars(3.3, ['3', '.', '3', 'E', +, '0']) ==> A-B = [['3', '3']-['3', '3', '.', '0']].
 number_chars(A, [-, '2', '5']), number_chars(B, ['\n', ' ', '3']), number_chars(C, ['0', x, f]), number_chars(D, ['0', '''', a]), number_chars(E, ['4', '2', '.', '0', e, -, '1']) ==> [A, B, C, D, E] = [[-25, 3, 15, 97, 4.2]].
 number_chars(_, ['3', ' ']) ==> error syntax_error(_).
+number_chars(33, ['3', '3']), number_chars(A, ['3', '.', '3', 'E', +, '0']), number_chars(B, ['4', '.', '2']) ==> A-B = [3.3-4.2].
+number_codes(33, "33"), number_codes(33.0, A), number_codes(B, "-25"), number_codes(C, "0'a"), number_codes(D, "42.0e-1") ==> [A, B, C, D] = [["33.0", -25, 97, 4.2]].
+number_codes(A, "- 1"), number_codes(B, "/**/ '-'2"), number_codes(1.0e100, C) ==> [A, B, C] = [[-1, -2, "1.0e100"]].
+among(Codes, ["+1", "1e9", "1_000", "2'1", "-/**/1", "1.", ""]), catch(number_codes(_, Codes), error(syntax_error(_), _), fail) ==> no.
+number_chars(1, [[]|_]) ==> error type_error(character, []).
 number_chars(_, _) ==> error instantiation_error.
 number_chars(a, _) ==> error type_error(number, a).
 number_chars(_, ['4', 2]) ==> error type_error(character, 2).
@@ -514,6 +497,7 @@ set_prolog_flag(debug, trace) ==> error domain_error(flag_value, debug + trace).
 set_prolog_flag(max_arity, 40) ==> error permission_error(modify, flag, max_arity).
 current_prolog_flag(debug, off), current_prolog_flag(bounded, B) ==> B = [false].
 current_prolog_flag(5, _) ==> error type_error(atom, 5).
+findall(F, current_prolog_flag(F, _), Fs), among(F, [bounded, integer_rounding_function, char_conversion, debug, max_arity, unknown, double_quotes]), \+ among(F, Fs) ==> no.
 current_prolog_flag(warning, _) ==> error domain_error(prolog_flag, warning).
 halt(a) ==> error type_error(integer, a).
 halt(_) ==> error instantiation_error.

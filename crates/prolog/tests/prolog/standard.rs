@@ -1,13 +1,17 @@
 use std::{
     io::{self, Write},
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
-use gumption_core::random::{Generator, IndexedRandom, Rng, generator};
+use gumption_core::{
+    Error, Run,
+    random::{Generator, IndexedRandom, Rng, generator},
+};
 use gumption_prolog::{Host, Machine};
-use gumption_term::{Operator, Syntax, Term};
+use gumption_term::{Operator, Reader, Syntax, Term};
 
-use crate::{answers, consult};
+use crate::{answers, consult, program};
 
 /// One file, called `f`.
 #[derive(Clone, Default)]
@@ -36,14 +40,75 @@ impl Host for Disk {
 
 #[test]
 fn each_case_of_the_standard_holds_called_and_compiled() {
-    let (mut machine, cases) = (Machine::new(Box::new(Disk::default())), include_str!("iso.pl"));
-    machine.keep_to_iso();
+    let mut machine = Machine::new(Box::new(Disk::default()));
+    let cases =
+        [include_str!("iso.pl"), include_str!("iso_arithmetic.pl"), include_str!("iso_streams.pl")]
+            .concat();
     consult(&mut machine, include_str!("harness.pl"));
-    consult(&mut machine, cases);
+    machine.keep_to_iso();
+    consult(&mut machine, &cases);
     assert_eq!(answers(&mut machine, "wrong(Case, Found, Printed)"), [""; 0]);
     let count =
         cases.lines().filter(|line| line.contains(" ==> ") && !line.starts_with('%')).count();
     assert_eq!(answers(&mut machine, "total(N)"), [format!("N = {count}")]);
+}
+
+#[test]
+fn halting_ends_a_query_with_its_status() {
+    for (goal, status) in [("halt", 0), ("catch(halt(3), _, true)", 3)] {
+        let mut machine = Machine::default();
+        assert_eq!(answers(&mut machine, goal), [""; 0]);
+        assert_eq!(machine.halted(), Some(status));
+    }
+}
+
+#[test]
+fn a_long_text_is_walked_by_index_in_linear_time() {
+    // It takes a second. Were each step to cost the whole length, it would take a minute.
+    let mut machine = program(
+        "walk(Unit, Form, Found) :-
+            findall(C, (between(1, 50000, _), member(C, Unit)), Chars), atom_chars(Atom, Chars),
+            ( Form == atom -> Text = Atom ; atom_string(Atom, Text) ), atom_length(Text, N),
+            findall(C, sub_atom(Text, _, 1, _, C), Chars),
+            findall(C, (between(1, N, At), string_code(At, Text, Code), char_code(C, Code)), Chars),
+            aggregate_all(sum(At), sub_string(Text, At, _, _, \"ba\"), Found).",
+    );
+    let goal = "member(_Unit, [[a, x, b], [a, 語, b]]), member(_Form, [atom, string]), walk(_Unit, _Form, Sum)";
+    let sum: i64 = (0..49_999).map(|at| 3 * at + 2).sum();
+    let run = Run::default().within(Duration::from_secs(20));
+    let found = machine.ask(goal, &run).unwrap().map(|own| own.unwrap().bindings[0].1.clone());
+    assert_eq!(Vec::from_iter(found), vec![Term::Int(sum); 4]);
+}
+
+#[test]
+fn a_goal_inside_format_may_throw_recurse_and_be_stopped() {
+    let mut machine = program("again :- format('~@', [again]).");
+    let caught = "catch(format('~@', [throw(up)]), Ball, true)";
+    assert_eq!(answers(&mut machine, caught), ["Ball = up"]);
+    assert!(answers(&mut machine, "again")[0].contains("the limit on nested format goals"));
+    machine.limits.steps = Some(10_000);
+    let stopped = answers(&mut machine, "catch(format('~@', [(repeat, fail)]), _, true) ; true");
+    assert_eq!(stopped, [Error::Stopped.to_string()]);
+}
+
+#[test]
+fn a_conversion_outside_quotes_is_as_if_the_text_were_so() {
+    let rng = &mut generator(2);
+    let pieces =
+        ["é", "f(", ")", ", ", ". ", "X", "'q'", "\"s\"", "0'a", "/* c */", "% c\n", "+", "1.5"];
+    let converting =
+        Syntax { conversions: [('é', 'a')].into(), converts: true, ..Syntax::default() };
+    let read = |text: &str, syntax| {
+        let mut reader = Reader::new(text);
+        let each = std::iter::from_fn(|| reader.read(syntax).transpose());
+        Vec::from_iter(
+            each.map(|own| own.map(|own| (own.term, own.line)).map_err(|own| own.message)),
+        )
+    };
+    for _ in 0..100 {
+        let text = String::from_iter((0..300).map(|_| *pieces.choose(rng).unwrap()));
+        assert_eq!(read(&text, &converting), read(&text.replace('é', "a"), Syntax::standard()));
+    }
 }
 
 fn random_term(rng: &mut Generator, depth: u32) -> Term {
@@ -97,6 +162,7 @@ fn a_syntax_error_shows_its_line_and_cause() {
             "p.pl:1:7: syntax error: a name's arguments must follow it with no space",
         ),
         ("a.\n\n:- b.", "p.pl:3: b/0 is not defined"),
+        (":- if(fail).\na.", "p.pl:1: syntax error: this `:- if` has no `:- endif`"),
         ("a.\natom(x).", "p.pl:2: atom/1 cannot be changed"),
     ];
     for (text, wanted) in cases {
