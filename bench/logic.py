@@ -19,6 +19,12 @@ PROGRAMS = {
     "assert": "assert and retract",
     "tabled": "Tabling",
 }
+CONSTRAINTS = {
+    "finite/queens": "Queens",
+    "finite/ruler": "A Golomb ruler",
+    "finite/digits": "Listing 89,002 solutions",
+    "finite/counting": "Plain arithmetic",
+}
 GOAL = "work(X), write(X), nl"
 # GNU Prolog has no collector, and its stacks do not grow. These are kilobytes.
 GNU_STACKS = [f"--{name}-size=400000" for name in ("global", "local", "trail")]
@@ -38,15 +44,15 @@ def compiled(program: Path) -> list[object]:
     return [binary]
 
 
-def speed(repeats: int) -> Iterator[list[str]]:
-    ratios: list[list[float]] = [[], []]
-    for name, title in PROGRAMS.items():
+def speed(programs: dict[str, str], rivals: int, repeats: int) -> Iterator[list[str]]:
+    ratios: list[list[float]] = [[] for _ in range(rivals)]
+    for name, title in programs.items():
         program = ROOT / "bench" / "prolog" / f"{name}.pl"
         lines: list[list[object]] = [
             [RELEASE / "gumption", "logic", "ask", program, "--goal", GOAL, "--limit", 1],
             ["swipl", "-O", "-g", GOAL, "-t", "halt", program],
         ]
-        if name != "tabled":
+        if rivals > 1 and name != "tabled":
             lines.append(compiled(program))
         runs = [[timed(line) for line in lines] for _ in range(repeats)]
         assert len({output.partition("\n")[0] for run in runs for _, output in run}) == 1
@@ -54,7 +60,7 @@ def speed(repeats: int) -> Iterator[list[str]]:
         for own, seconds in zip(ratios, theirs, strict=False):
             own.append(seconds / ours)
         cells = [f"{seconds:.2f} ({seconds / ours:.1f}×)" for seconds in theirs]
-        yield [title, f"{ours:.2f}", *cells, "has none"][:4]
+        yield [title, f"{ours:.2f}", *cells, "has none"][: 2 + rivals]
     yield ["Geometric mean", "", *(f"{geometric_mean(own):.1f}×" for own in ratios)]
 
 
@@ -75,7 +81,10 @@ def mutagenesis(folder: Path, threads: int, repeats: int) -> Iterator[list[str]]
 
 def main(data: Path | None, threads: int, repeats: int) -> None:
     WORK.mkdir(exist_ok=True)
-    print_table(["Program", "gumption (s)", "SWI-Prolog", "GNU Prolog, native"], speed(repeats))
+    columns = ["Program", "gumption (s)", "SWI-Prolog"]
+    print_table([*columns, "GNU Prolog, native"], speed(PROGRAMS, 2, repeats))
+    print()
+    print_table(columns, speed(CONSTRAINTS, 1, repeats))
     if data:
         print()
         rows = mutagenesis(data / "mutagenesis", threads, repeats)

@@ -153,3 +153,17 @@ def test_a_model_keeps_its_rules_through_every_method(penguins):
         == 0
     )
     assert bounded.predict_interval(numbers)[numbers[:, 1] > 0].max() == 0
+
+
+def test_an_answer_carries_the_constraints_that_are_left():
+    prolog = Prolog(Text(":- use_module(library(clpfd))."))
+    answer = prolog.once("X in 1..9, X #> 6")
+    assert answer.conditions == [Term("in", (answer["X"], Term("..", (7, 9))))]
+    assert [own["X"] for own in prolog.query("X in 1..9, X #> 6, label([X])")] == [7, 8, 9]
+    with pytest.raises(TimeoutError):
+        prolog.once(
+            "length(L, 30), L ins 0..900, chain(L, #<), findall(I-J, (between(1, 30, J), "
+            "between(1, J, I), I < J), P), maplist(L/[A-B, D]>>(nth1(A, L, S), nth1(B, L, E), "
+            "D #= E - S), P, G), all_different(G), last(L, M), labeling([min(M)], L)",
+            time_limit=0.3,
+        )

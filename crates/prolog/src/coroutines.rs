@@ -168,7 +168,9 @@ impl Machine {
     /// A table would take the answers that constraints leave for all those of the call.
     pub(crate) fn check_unattended(&mut self, variable: Cell) -> Outcome<()> {
         match self.record_of(variable) {
-            Some(_) => Err(self.error(&Term::new("type_error", ["free_of_attvar".into(), Term::Var(0)]))),
+            Some(_) => {
+                Err(self.error(&Term::new("type_error", ["free_of_attvar".into(), Term::Var(0)])))
+            }
             None => Ok(()),
         }
     }

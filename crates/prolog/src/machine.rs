@@ -1,6 +1,6 @@
 //! The machine's state, its choices, and its budget.
 
-use std::time::Instant;
+use std::{collections::BTreeMap, time::Instant};
 
 use foldhash::HashMap;
 use gumption_core::{Run, available_memory, random};
@@ -13,6 +13,7 @@ use crate::{
     code::{Address, Instruction, PRELUDE},
     database::{Database, Place},
     errors::{Outcome, Thrown},
+    finite::Search,
     heap::Heap,
     host::HostPredicate,
     natives::{Bags, Flags},
@@ -88,6 +89,7 @@ pub struct Machine {
     pub(crate) bags: Bags,
     pub(crate) globals: HashMap<Cell, Vec<Cell>>,
     pub(crate) lemmas: Lemmas,
+    pub(crate) searches: BTreeMap<usize, Search>,
     pub(crate) scratch: Vec<Cell>,
 
     pub(crate) syntax: Syntax,
@@ -148,6 +150,7 @@ impl Machine {
             bags: Bags::default(),
             globals: HashMap::default(),
             lemmas: Lemmas::default(),
+            searches: BTreeMap::new(),
             scratch: Vec::new(),
             syntax: Syntax::default(),
             flags: Flags::default(),

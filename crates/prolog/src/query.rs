@@ -235,6 +235,8 @@ impl Machine {
         self.queries.truncate(at);
         self.bags.truncate(bags);
         if self.queries.is_empty() {
+            // Cleanups do not run once the budget is spent.
+            self.searches.clear();
             self.heap.cells.truncate(1);
             self.heap.cells.shrink_to(4 * SMALLEST_COLLECTION);
             self.collect_at = SMALLEST_COLLECTION;

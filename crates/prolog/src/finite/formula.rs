@@ -78,6 +78,15 @@ impl Machine {
         if term.is_callable() { (self.atoms.name(functor), functor.arity()) } else { ("", 0) }
     }
 
+    pub(super) fn comparison(&self, term: Cell) -> Option<Comparison> {
+        Comparison::named(match self.signature(term) {
+            ("#=", 2) => "=:=",
+            ("#\\=", 2) => "=\\=",
+            (name, 2) => name.strip_prefix('#')?,
+            _ => return None,
+        })
+    }
+
     /// Reads the first and last arguments, which may be the same one.
     fn read_arguments(
         &mut self,
@@ -116,12 +125,8 @@ impl Machine {
                 let domain = self.read_domain(self.heap.arg(term, 1))?;
                 return Ok(formula.push(Node::Within(value, domain)));
             }
-            (name, arity) => {
-                let by = name.strip_prefix('#').filter(|_| arity == 2).and_then(|own| match own {
-                    "=" => Comparison::named("=:="),
-                    "\\=" => Comparison::named("=\\="),
-                    _ => Comparison::named(own),
-                });
+            _ => {
+                let by = self.comparison(term);
                 let by = by.ok_or_else(|| self.domain_error("clpfd_reifiable_expression", term))?;
                 let args = self.read_arguments(term, Self::read_expression, formula, depth)?;
                 return Ok(formula.push(Node::Compare(by, args)));

@@ -4,6 +4,7 @@
 //! A constraint is kept as `'$fd'(IsDone, Constraint, Shown)` in the record of each of its variables.
 
 mod formula;
+mod model;
 mod narrowing;
 mod search;
 mod span;
@@ -22,10 +23,11 @@ use crate::{
     natives::Table,
 };
 use narrowing::{Finding, Verdict, narrow};
+pub use search::Search;
 use span::{ENDLESS, Span, complement};
 
 /// Bounds can chase each other for ever. What is left undone is found when labelling.
-const MOST_REVISIONS: usize = 100_000;
+const MOST_REVISIONS: usize = 20_000;
 
 pub const NATIVES: Table = &[
     ("$fd_enable", 0, |m, _| {
@@ -42,8 +44,9 @@ pub const NATIVES: Table = &[
         let facts = m.facts(term);
         Ok(wanted.into_iter().zip(facts).all(|(wanted, own)| m.heap.unify(wanted, own)))
     }),
-    ("$fd_solutions", 5, search::solutions),
-    ("$fd_least", 3, search::least),
+    ("$fd_begin", 3, search::begin),
+    ("$fd_next", 2, search::next),
+    ("$fd_end", 1, search::end),
 ];
 
 /// The constraints that are due to be looked at.
@@ -95,10 +98,38 @@ impl Machine {
         Ok(true)
     }
 
+    /// The value of a brief sum or product of small integers.
+    fn small_value(&self, term: Cell, depth: u8) -> Option<i64> {
+        let function = match self.signature(term) {
+            _ if term.tag() == INTEGER => return Some(term.value()),
+            ("+", 2) => i64::checked_add,
+            ("-", 2) => i64::checked_sub,
+            ("*", 2) => i64::checked_mul,
+            _ => return None,
+        };
+        let argument = |at| self.small_value(self.heap.arg(term, at), depth.checked_sub(1)?);
+        function(argument(0)?, argument(1)?)
+    }
+
+    /// A short cut for the comparisons of a program that merely calculates.
+    fn calculate(&mut self, constraint: Cell) -> Option<bool> {
+        let by = self.comparison(constraint)?;
+        let sides = [0, 1].map(|at| self.heap.arg(constraint, at));
+        let (variable, value) = match sides.map(|own| self.small_value(own, 4)) {
+            [Some(a), Some(b)] => return Some(by.allows(a.cmp(&b))),
+            [_, Some(value)] => (sides[0], value),
+            [value, None] => (sides[1], value?),
+        };
+        (variable.is_variable() && self.signature(constraint).0 == "#=").then_some(())?;
+        Some(self.heap.unify(variable, Cell::integer(value)?))
+    }
+
     fn post(&mut self, constraint: Cell) -> Outcome<bool> {
+        if let Some(holds) = self.calculate(constraint) {
+            return Ok(holds);
+        }
         let (is_done, mut agenda) = (self.heap.variable(), Agenda::default());
         let item = self.term("$fd", &[is_done, constraint, constraint]);
-        // Most constraints in a program that merely calculates are done at once.
         let holds = self.revise(item, &mut agenda)?;
         if holds && self.heap.resolve(is_done).is_variable() {
             for variable in self.heap.variables(constraint, usize::MAX) {

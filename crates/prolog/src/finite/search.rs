@@ -1,297 +1,100 @@
-//! Hands constraints to the solver, as a model.
-//!
-//! A constraint that the solver cannot take, since a number in it is too large, is left out. It is
-//! still checked when its variables are bound.
+//! Searches by the solver. Each has a thread, which keeps its place between one answer and the next.
 
-use std::{cmp::Ordering, sync::mpsc, time::Duration};
-
-use foldhash::{HashMap, HashSet};
-use gumption_constraint::{self as solver, Expr, Interval, LIMIT, Model, Order, Term as _, Var};
-use gumption_core::{Cancel, Error, Result, Run};
-use gumption_term::Number;
-
-use super::{
-    formula::{Formula, Node, Operation},
-    narrowing::{Finding, Verdict},
+use std::{
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    thread,
+    time::Duration,
 };
+
+use gumption_constraint::{Model, Options, Order, Var};
+use gumption_core::{Cancel, Result, Run};
+
 use crate::{
     cell::*,
-    coroutines::Field,
     errors::{Outcome, Thrown},
     machine::Machine,
 };
 
 const BETWEEN_POLLS: Duration = Duration::from_millis(20);
+/// How many solutions a search may find before they are asked for.
+const MOST_AHEAD: usize = 256;
 
-#[derive(Default)]
-struct Translation {
-    model: Model,
-    numbers: HashMap<Cell, Var>,
-    /// The heap's variable for each of the model's.
-    variables: Vec<Cell>,
+/// Dropping it ends its thread.
+#[derive(Debug)]
+pub struct Search {
+    /// The values of each solution, or why the solver refuses the model.
+    found: Receiver<Result<Vec<i64>>>,
+    cancel: Cancel,
 }
 
-fn is_small(value: i64) -> bool {
-    (-LIMIT..=LIMIT).contains(&value)
-}
-
-fn calculated(operation: Operation, a: &Expr, b: &Expr) -> Expr {
-    match operation {
-        Operation::Add => a + b,
-        Operation::Subtract => a - b,
-        Operation::Multiply => a * b,
-        Operation::Quotient => a / b,
-        Operation::Div => a.div_floor(b),
-        Operation::Mod => a.modulo(b),
-        Operation::Rem => a % b,
-        Operation::Power if b.as_constant().is_some_and(|by| by >= 0) => a.pow(b),
-        // Dividing by a condition takes the value from a power that is a fraction.
-        Operation::Power => a.pow(b) / (b.at_least(0) | a.abs().equals(1)),
-        Operation::Min => solver::min([a, b]),
-        Operation::Max => solver::max([a, b]),
-        Operation::Abs => a.abs(),
+impl Drop for Search {
+    fn drop(&mut self) {
+        self.cancel.cancel();
     }
 }
 
-impl Translation {
-    /// A variable or an integer, if the solver can take it.
-    fn value(&mut self, machine: &Machine, term: Cell) -> Option<Expr> {
-        if !term.is_variable() {
-            return (term.tag() == INTEGER && is_small(term.value())).then(|| term.value().into());
-        }
-        if !self.numbers.contains_key(&term) {
-            let domain = machine.domain_of(term);
-            domain.bounds().filter(|&(low, high)| is_small(low) && is_small(high))?;
-            self.numbers.insert(term, self.model.int("", domain));
-            self.variables.push(term);
-        }
-        Some(self.numbers[&term].into())
-    }
-
-    fn values(&mut self, machine: &Machine, list: Cell) -> Option<Vec<Expr>> {
-        let mut items = Vec::new();
-        machine.heap.each_item(list, |item| items.push(self.value(machine, item)));
-        items.into_iter().collect()
-    }
-
-    fn formula(&mut self, machine: &Machine, formula: &Formula) -> Option<Expr> {
-        let mut made: Vec<Expr> = Vec::new();
-        for node in &formula.0 {
-            made.push(match *node {
-                Node::Constant(Number::Int(value)) if is_small(value) => value.into(),
-                Node::Constant(_) => return None,
-                Node::Undefined => Expr::from(1) / 0,
-                Node::Variable(cell) | Node::Truth(cell) => self.value(machine, cell)?,
-                Node::Calculate(operation, [a, b]) => calculated(operation, &made[a], &made[b]),
-                Node::Compare(by, [a, b]) => {
-                    let (a, b) = (&made[a], &made[b]);
-                    match [Ordering::Less, Ordering::Equal, Ordering::Greater]
-                        .map(|own| by.allows(own))
-                    {
-                        [true, false, false] => a.below(b),
-                        [true, true, _] => a.at_most(b),
-                        [true, false, true] => a.differs_from(b),
-                        [false, true, false] => a.equals(b),
-                        [false, true, true] => a.at_least(b),
-                        [false, false, _] => a.above(b),
-                    }
-                }
-                Node::Within(at, ref domain) => made[at].within(domain.clone()),
-                Node::Connect(table, [a, b]) => {
-                    let unlike =
-                        |at: usize, bit: u8| if bit == 1 { !&made[at] } else { made[at].clone() };
-                    match table {
-                        0b0011 => !&made[a],
-                        0b1000 => &made[a] & &made[b],
-                        0b0110 => &made[a] ^ &made[b],
-                        0b1001 => made[a].equals(&made[b]),
-                        // The others are false in one row alone.
-                        _ => {
-                            let row = table.trailing_ones() as u8;
-                            unlike(a, row >> 1) | unlike(b, row & 1)
-                        }
-                    }
-                }
-            });
-        }
-        made.pop()
-    }
-
-    fn global(&mut self, machine: &Machine, term: Cell) -> Option<Expr> {
-        let arg = |term, at| machine.heap.arg(term, at);
-        let items = |list| {
-            let mut items = Vec::new();
-            machine.heap.each_item(list, |item| items.push(item));
-            items
-        };
-        Some(match machine.signature(term).0 {
-            "circuit" => {
-                solver::circuit(self.values(machine, arg(term, 0))?.iter().map(|own| own - 1))
-            }
-            "element" => {
-                let [index, value] = [0, 2].map(|at| self.value(machine, arg(term, at)));
-                solver::element(self.values(machine, arg(term, 1))?, index? - 1).equals(value?)
-            }
-            "tuples_in" => {
-                let rows = items(arg(term, 1))
-                    .into_iter()
-                    .map(|row| self.values(machine, row)?.iter().map(Expr::as_constant).collect());
-                let rows: Vec<Vec<i64>> = rows.collect::<Option<_>>()?;
-                solver::table(self.values(machine, arg(arg(term, 0), 0))?, rows)
-            }
-            "cumulative" => {
-                let tasks = items(arg(term, 0)).into_iter().map(|task| {
-                    let [start, duration, demand] =
-                        [0, 1, 3].map(|at| self.value(machine, arg(task, at)));
-                    Some((Interval::new(start?, duration?), demand?))
-                });
-                let tasks: Vec<_> = tasks.collect::<Option<_>>()?;
-                solver::cumulative(tasks, self.value(machine, arg(arg(arg(term, 1), 0), 0))?)
-            }
-            _ => solver::all_different(self.values(machine, arg(term, 0))?),
-        })
-    }
-}
-
-impl Machine {
-    pub(super) fn is_global(&self, constraint: Cell) -> bool {
-        matches!(
-            self.signature(constraint),
-            ("all_different" | "all_distinct" | "circuit", 1)
-                | ("tuples_in" | "cumulative", 2)
-                | ("element", 3)
-        )
-    }
-
-    /// What the solver's propagation makes of one constraint on whole lists.
-    pub(super) fn ask_solver(&mut self, constraint: Cell) -> Outcome<Verdict> {
-        let mut own = Translation::default();
-        let condition = own.global(self, constraint);
-        let is_ground = own.variables.is_empty();
-        let found = condition.map(|condition| {
-            own.model.require(condition);
-            own.model.propagate(&self.run)
-        });
-        match found {
-            Some(Err(Error::Stopped)) => Err(Thrown::Stop),
-            Some(Ok(None)) => Ok(Verdict::Fails),
-            Some(Ok(Some(_))) if is_ground => Ok(Verdict::Holds),
-            Some(Ok(Some(domains))) => Ok(Verdict::Open(
-                own.variables
-                    .into_iter()
-                    .zip(domains)
-                    .map(|(own, domain)| Finding::Within(own, domain))
-                    .collect(),
-            )),
-            _ if self.heap.variables(constraint, 1).is_empty() => {
-                Err(self.representation_error("solver_integer"))
-            }
-            _ => Ok(Verdict::Open(Vec::new())),
-        }
-    }
-
-    /// A model of some variables, which come first in it, and of all that is linked to them.
-    fn translated(&mut self, wanted: &[Cell]) -> Outcome<Option<Translation>> {
-        let (mut own, mut seen) = (Translation::default(), HashSet::default());
-        if wanted.iter().any(|&variable| own.value(self, variable).is_none()) {
-            return Ok(None);
-        }
-        let mut next = 0;
-        while let Some(record) = own.variables.get(next).map(|&own| self.record_of(own)) {
-            let items = record.map(|record| self.pending(record, Field::Constraints));
-            for item in items.into_iter().flatten().filter(|&item| seen.insert(item)) {
-                let constraint = self.heap.arg(item, 1);
-                let condition = match self.is_global(constraint) {
-                    true => own.global(self, constraint),
-                    false => self.formula(constraint).map(|formula| own.formula(self, &formula))?,
-                };
-                condition.into_iter().for_each(|condition| own.model.require(condition));
-            }
-            next += 1;
-        }
-        Ok(Some(own))
-    }
-
-    /// Runs the solver aside, since the host must be asked meanwhile whether to stop. Gives nothing
-    /// if the solver refuses the model.
-    fn await_solver<T: Send>(
-        &mut self,
-        work: impl FnOnce(&Run) -> Result<T> + Send,
-    ) -> Outcome<Option<T>> {
-        let (cancel, (sender, receiver)) = (Cancel::default(), mpsc::channel());
-        let run = self.run.cancelled_by(cancel.clone());
-        std::thread::scope(|scope| {
-            scope.spawn(move || sender.send(work(&run)));
-            loop {
-                match receiver.recv_timeout(BETWEEN_POLLS) {
-                    Ok(Err(Error::Stopped)) | Err(mpsc::RecvTimeoutError::Disconnected) => {
-                        return Err(Thrown::Stop);
-                    }
-                    Ok(outcome) => return Ok(outcome.ok()),
-                    Err(_) if self.run.is_over() || self.host.is_interrupted() => cancel.cancel(),
-                    Err(_) => {}
-                }
-            }
-        })
-    }
-}
-
-/// `'$fd_solutions'(Variables, Order, Count, Seen, Found)`: the next lists of values, or `too_large`.
-pub fn solutions(
-    m: &mut Machine,
-    [variables, order, count, seen, found]: [Cell; 5],
-) -> Outcome<bool> {
-    let (variables, count, seen) = (m.items(variables)?, m.natural(count)?, m.items(seen)?);
-    let order = match m.signature(order).0 {
-        "up" => Order::Ascending,
-        "down" => Order::Descending,
-        _ => Order::Any,
+/// Passes on the values of `wanted` in each solution. Without an order, only in one where the first is least.
+fn search(
+    mut model: Model,
+    wanted: &[Var],
+    order: Option<Order>,
+    run: &Run,
+    pass_on: impl Fn(Vec<i64>) -> bool,
+) -> Result<()> {
+    let values =
+        |solution: gumption_constraint::Solution| solution.values()[..wanted.len()].to_vec();
+    let Some(order) = order else {
+        model.minimise(wanted[0]);
+        let options = Options { threads: Some(1), ..Options::default() };
+        model.solve_with(&options, run, |_| {})?.solution.map(values).map(pass_on);
+        return Ok(());
     };
-    let mut rows = None;
-    if let Some(mut own) = m.translated(&variables)? {
-        let wanted = Vec::from_iter(own.model.vars().take(variables.len()));
-        for earlier in seen {
-            let values = own.values(m, earlier).unwrap_or_default();
-            own.model.require(solver::any(
-                wanted.iter().zip(values).map(|(own, value)| own.differs_from(value)),
-            ));
-        }
-        rows = m.await_solver(|run| {
-            let (mut all, mut rows) = (own.model.solutions(&wanted, order, run)?, Vec::new());
-            while rows.len() < count
-                && let Some(solution) = all.next(run)?
-            {
-                rows.push(solution.values()[..wanted.len()].to_vec());
-            }
-            Ok(rows)
-        })?;
-    }
-    let Some(rows) = rows else { return Ok(m.heap.unify(found, m.atoms.atom("too_large"))) };
-    let lists =
-        Vec::from_iter(rows.into_iter().map(|row| m.heap.list(row.into_iter().map(Cell::small))));
-    let lists = m.heap.list(lists);
-    Ok(m.heap.unify(found, lists))
+    let mut all = model.solutions(wanted, order, run)?;
+    while all.next(run)?.map(values).is_some_and(&pass_on) {}
+    Ok(())
 }
 
-/// `'$fd_least'(Cost, Variables, Least)`. It fails if there is no solution.
-pub fn least(m: &mut Machine, [cost, variables, least, ..]: [Cell; 5]) -> Outcome<bool> {
-    if !cost.is_variable() {
-        return Ok(m.heap.unify(least, cost));
-    }
-    let wanted = [vec![cost], m.heap.variables(variables, usize::MAX)].concat();
-    let mut best = None;
-    if let Some(mut own) = m.translated(&wanted)? {
-        own.model.minimise(own.numbers[&cost]);
-        best = m.await_solver(|run| {
-            let options = solver::Options { threads: Some(1), ..Default::default() };
-            let outcome = own.model.solve_with(&options, run, |_| {})?;
-            match outcome.status {
-                solver::Status::Optimal | solver::Status::Impossible => Ok(outcome.objective),
-                _ => Err(Error::Stopped),
-            }
-        })?;
-    }
-    // Without the solver, each value is tried from the lowest.
-    let lowest = || m.domain_of(cost).bounds().map(|own| own.0);
-    Ok(best.unwrap_or_else(lowest).is_some_and(|value| m.heap.unify(least, Cell::small(value))))
+/// `'$fd_begin'(Variables, How, Search)`, where `How` is `up`, `down`, `any` or `least`.
+pub fn begin(m: &mut Machine, [variables, how, number, ..]: [Cell; 5]) -> Outcome<bool> {
+    let variables = m.items(variables)?;
+    let order = match m.signature(how).0 {
+        "up" => Some(Order::Ascending),
+        "down" => Some(Order::Descending),
+        "any" => Some(Order::Any),
+        _ => None,
+    };
+    let Some(model) = m.translated(&variables)? else {
+        return Ok(m.heap.unify(number, m.atoms.atom("refused")));
+    };
+    let (cancel, (sender, found)) = (Cancel::default(), mpsc::sync_channel(MOST_AHEAD));
+    let run = Run::seeded(m.run.seed()).cancelled_by(cancel.clone());
+    let wanted = Vec::from_iter(model.vars().take(variables.len()));
+    let work = move || {
+        let ended = search(model, &wanted, order, &run, |values| sender.send(Ok(values)).is_ok());
+        ended.map_err(|refusal| sender.send(Err(refusal)))
+    };
+    thread::Builder::new().spawn(work).map_err(|_| m.resource_error("threads"))?;
+    let at = m.searches.last_key_value().map_or(0, |last| last.0 + 1);
+    m.searches.insert(at, Search { found, cancel });
+    Ok(m.heap.unify(number, Cell::count(at)))
+}
+
+/// `'$fd_next'(Search, Found)`: a list of values, `none`, or `refused` if the solver cannot take the model.
+pub fn next(m: &mut Machine, [number, found, ..]: [Cell; 5]) -> Outcome<bool> {
+    let own = loop {
+        let search = m.searches.get(&number.index()).filter(|_| number.tag() == INTEGER);
+        match search.map(|own| own.found.recv_timeout(BETWEEN_POLLS)) {
+            Some(Ok(Ok(values))) => break m.heap.list(values.into_iter().map(Cell::small)),
+            Some(Ok(Err(_))) | None => break m.atoms.atom("refused"),
+            Some(Err(RecvTimeoutError::Disconnected)) => break m.atoms.atom("none"),
+            Some(Err(_)) if m.run.is_over() || m.host.is_interrupted() => return Err(Thrown::Stop),
+            Some(Err(_)) => {}
+        }
+    };
+    Ok(m.heap.unify(found, own))
+}
+
+pub fn end(m: &mut Machine, [number, ..]: [Cell; 5]) -> Outcome<bool> {
+    m.searches.retain(|&at, _| Cell::count(at) != number);
+    Ok(true)
 }

@@ -70,9 +70,9 @@ global_cardinality(Xs, Counts) :-
 
 cumulative(Tasks) :- cumulative(Tasks, []).
 cumulative(Tasks, Options) :-
-    must_be(list, Tasks), option(limit(Limit), Options, 1), maplist('$fd_task', Tasks),
-    '$fd'(cumulative(Tasks, [limit(Limit)])).
-'$fd_task'(Task) :-
+    must_be(list, Tasks), option(limit(Limit), Options, 1), maplist('$fd_task', Tasks, Unnamed),
+    '$fd'(cumulative(Unnamed, [limit(Limit)])).
+'$fd_task'(Task, task(Start, Duration, End, Demand, 0)) :-
     (   nonvar(Task), Task = task(Start, Duration, End, Demand, _)
     ->  '$fd_integers'([Start, Duration, End, Demand]), #>=(Duration, 0), #>=(Demand, 0), #=(End, Start + Duration)
     ;   type_error(task, Task)
@@ -88,8 +88,8 @@ zcompare(Order, A, B) :-
 transpose(Rows, Columns) :-
     must_be(list(list), Rows),
     ( Rows = [First|_] -> maplist('$fd_as_long'(First), Rows), foldl('$fd_column', First, Columns, Rows, _) ; Columns = [] ).
-'$fd_column'(_, Column, Rows, Rests) :- maplist('$fd_first', Rows, Column, Rests).
-'$fd_first'([First|Rest], First, Rest).
+'$fd_column'(_, Column, Rows, Rests) :- maplist('$fd_head', Rows, Column, Rests).
+'$fd_head'([First|Rest], First, Rest).
 
 % What is known of a variable.
 
@@ -119,21 +119,31 @@ labeling(Options, Xs) :-
 '$fd_cheapest'([], Xs, Order, Direction) :- '$fd_label'(Xs, Order, Direction).
 '$fd_cheapest'([Expression|Costs], Xs, Order, Direction) :-
     #=(Cost, Expression), '$fd_finite'(Cost), '$fd_rising'(Cost, Xs), '$fd_cheapest'(Costs, Xs, Order, Direction).
-'$fd_rising'(Cost, Xs) :- '$fd_least'(Cost, Xs, Least), ( Cost = Least ; #>(Cost, Least), '$fd_rising'(Cost, Xs) ).
+'$fd_rising'(Cost, Xs) :-
+    (   integer(Cost) -> true
+    ;   term_variables([Cost|Xs], Open), '$fd_first'(Open, least, Found),
+        ( Found == refused -> fd_inf(Cost, Least) ; Found = [Least|_] ),
+        ( Cost = Least ; #>(Cost, Least), '$fd_rising'(Cost, Xs) )
+    ).
 
-% The solver is not needed for one variable, and cannot take very large numbers.
+% The solver is not needed for one variable, and refuses very large numbers.
+% Few programs want a second solution, so a search is kept open only from then on.
 '$fd_label'(Xs, Order, Direction) :-
     term_variables(Xs, Open),
     (   Open == [] -> true
-    ;   Open = [Only] -> '$fd_each_value'(Direction, Only)
-    ;   '$fd_batches'(Open, Order, Direction, 1, [])
+    ;   Open = [_, _|_], '$fd_first'(Open, Order, First), First \== refused
+    ->  First \== none,
+        (   Open = First
+        ;   setup_call_cleanup('$fd_begin'(Open, Order, Search), '$fd_each'(Search, Later), '$fd_end'(Search)),
+            Later \== First, Open = Later
+        )
+    ;   Open = [X|Rest], '$fd_each_value'(Direction, X), '$fd_label'(Rest, Order, Direction)
     ).
-'$fd_batches'(Open, Order, Direction, Count, Seen) :-
-    '$fd_solutions'(Open, Order, Count, Seen, Found),
-    (   Found == too_large -> Open = [First|Rest], '$fd_each_value'(Direction, First), '$fd_label'(Rest, Order, Direction),
-        \+ memberchk(Open, Seen)
-    ;   member(Open, Found)
-    ;   length(Found, Count), append(Found, Seen, All), More is 4 * Count, '$fd_batches'(Open, Order, Direction, More, All)
+'$fd_first'(Open, How, Found) :- '$fd_begin'(Open, How, Search), '$fd_next'(Search, Found), '$fd_end'(Search).
+'$fd_each'(Search, Values) :-
+    '$fd_next'(Search, Found),
+    (   Found == refused -> throw(error(resource_error(constraint_solver), _))
+    ;   Found \== none, ( Values = Found ; '$fd_each'(Search, Values) )
     ).
 '$fd_each_value'(Direction, X) :-
     (   integer(X) -> true
