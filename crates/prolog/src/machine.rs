@@ -1,6 +1,6 @@
 //! The machine's state, its choices, and its budget.
 
-use std::time::Instant;
+use std::{collections::BTreeMap, time::Instant};
 
 use foldhash::HashMap;
 use gumption_core::{Run, available_memory, random};
@@ -13,6 +13,7 @@ use crate::{
     code::{Address, Instruction, PRELUDE},
     database::{Database, Place},
     errors::{Outcome, Thrown},
+    finite::Search,
     heap::Heap,
     host::HostPredicate,
     natives::{Bags, Flags},
@@ -88,6 +89,7 @@ pub struct Machine {
     pub(crate) bags: Bags,
     pub(crate) globals: HashMap<Cell, Vec<Cell>>,
     pub(crate) lemmas: Lemmas,
+    pub(crate) searches: BTreeMap<usize, Search>,
     pub(crate) scratch: Vec<Cell>,
 
     pub(crate) syntax: Syntax,
@@ -148,6 +150,7 @@ impl Machine {
             bags: Bags::default(),
             globals: HashMap::default(),
             lemmas: Lemmas::default(),
+            searches: BTreeMap::new(),
             scratch: Vec::new(),
             syntax: Syntax::default(),
             flags: Flags::default(),
@@ -210,7 +213,7 @@ impl Machine {
             trail,
             saved: self.saved.len(),
         });
-        self.heap.boundary = heap;
+        self.heap.set_boundary(heap);
     }
 
     pub(crate) fn push_choice(&mut self, resume: Address, registers: &[Cell]) {
@@ -224,7 +227,7 @@ impl Machine {
         let Some(choice) = self.choices.pop() else { return crate::code::EXHAUSTED };
         self.heap.undo(choice.trail);
         self.heap.cells.truncate(choice.heap);
-        self.heap.boundary = self.choices.last().map_or(0, |last| last.heap);
+        self.heap.set_boundary(self.choices.last().map_or(0, |last| last.heap));
         let saved = &self.saved[choice.saved..];
         // Copying a fixed number is faster than calling `memcpy` for a few.
         match *saved {
@@ -239,16 +242,26 @@ impl Machine {
         choice.resume
     }
 
-    /// Drops the choices from a level up.
+    /// Drops the choices from a level up, and runs their cleanups.
     #[inline(always)]
     pub(crate) fn cut(&mut self, level: usize) {
-        if self.guards.last().is_some_and(|&guard| guard >= level) {
+        if self.has_cleanups(level) {
             self.run_cleanups(level);
         }
+        self.drop_choices(level);
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_cleanups(&self, level: usize) -> bool {
+        self.guards.last().is_some_and(|&guard| guard >= level)
+    }
+
+    #[inline(always)]
+    pub(crate) fn drop_choices(&mut self, level: usize) {
         if let Some(first) = self.choices.get(level) {
             self.saved.truncate(first.saved);
             self.choices.truncate(level);
-            self.heap.boundary = self.choices.last().map_or(0, |last| last.heap);
+            self.heap.set_boundary(self.choices.last().map_or(0, |last| last.heap));
         }
     }
 
@@ -269,12 +282,18 @@ impl Machine {
     /// Enters a procedure, whose arguments are in the first registers.
     #[inline(always)]
     pub(crate) fn call(&mut self, procedure: u32) -> Outcome<Address> {
+        self.begin_call(procedure)?;
+        Ok(self.database.entries[procedure as usize])
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin_call(&mut self, procedure: u32) -> Outcome<()> {
         (self.callee, self.entry_level) = (procedure, self.choices.len());
         if self.fuel == 0 {
             self.poll(self.database[procedure].functor.arity())?;
         }
         self.fuel -= 1;
-        Ok(self.database.entries[procedure as usize])
+        Ok(())
     }
 
     /// Counts a step that is no call, while only the first `live` registers matter.

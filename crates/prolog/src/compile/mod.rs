@@ -9,7 +9,7 @@ use gumption_term::{Term, deeper};
 use crate::{
     cell::*,
     clauses::Found,
-    code::{Address, FAILURE, Instruction, MOVED_AT_ONCE, Register, SAVED_AT_ONCE},
+    code::{Address, Callee, FAILURE, Instruction, LINK, MOVED_AT_ONCE, Register, SAVED_AT_ONCE},
     machine::Machine,
 };
 use goals::{Goal, Kind, Reader, Test, VOID, Variables, all_variables, variables};
@@ -55,6 +55,7 @@ impl Machine {
             self.code.truncate(start);
             return None;
         }
+        self.connect_calls(start as Address);
         self.sources.push((start as Address, place));
         self.sources.push((self.code.len() as Address, Default::default()));
         self.database[id].clauses.get(found).code = start as Address;
@@ -63,7 +64,8 @@ impl Machine {
 
     fn compile_tree(&mut self, parts: &[Term], count: usize, is_library: bool) -> Option<()> {
         let (body, head) = parts.split_last()?;
-        let mut reader = Reader { machine: self, is_library, count, calls: Vec::new() };
+        let mut reader =
+            Reader { machine: self, is_library, count, calls: Vec::new(), may_have_bound: true };
         let entry = reader.level()?;
         let mut goals = reader.body(body, entry)?;
         for goal in &mut goals {
@@ -100,6 +102,7 @@ impl Compiler<'_, '_> {
         | Save { resume: to, .. }
         | Branch { otherwise: to, .. }
         | TestType { otherwise: to, .. }
+        | TestQuiet { otherwise: to }
         | TestIdentical { otherwise: to, .. }
         | Compare { otherwise: to, .. }
         | CompareSmall { otherwise: to, .. } = &mut self.machine.code[at]
@@ -183,6 +186,7 @@ impl Compiler<'_, '_> {
             Test::Type(kind, term) => {
                 Instruction::TestType { kind, of: self.put(term, None, live)?, otherwise }
             }
+            Test::Quiet => Instruction::TestQuiet { otherwise },
             Test::Identical(wanted, terms) => {
                 let args = [self.put(&terms[0], None, live)?, self.put(&terms[1], None, live)?];
                 Instruction::TestIdentical { args, wanted, otherwise }
@@ -278,12 +282,13 @@ impl Compiler<'_, '_> {
             .emit(constants.into_iter().map(|(to, value)| Instruction::PutConstant { to, value }));
         let padded: [_; MOVED_AT_ONCE] =
             std::array::from_fn(|at| moves.get(at).copied().unwrap_or((Register::MAX, 0)));
+        let callee = Callee { procedure, entry: LINK };
         self.emit(match moves[..] {
-            [] => Instruction::Call(procedure),
+            [] => Instruction::Call(callee),
             _ => Instruction::MoveAndCall {
                 to: padded.map(|own| own.0),
                 from: padded.map(|own| own.1),
-                procedure,
+                callee,
             },
         });
         self.registers.pass_call();

@@ -2,12 +2,13 @@
 
 mod convert;
 mod copy;
+mod strings;
 mod walk;
 
 use gumption_term::{BigInt, Number};
 
 use crate::{
-    atoms::{CONS, NIL},
+    atoms::{ATTENDED, CONS, NIL},
     cell::*,
 };
 pub use convert::Numbering;
@@ -22,6 +23,10 @@ pub struct Heap {
     pub trail: Vec<(usize, Cell)>,
     /// Cells from here on are newer than every choice, and change without a trace.
     pub boundary: usize,
+    /// No bits; or all, which makes the boundary endless, if goals may wait for variables.
+    attentive: usize,
+    /// Variables that were waited for, and may have been bound since.
+    pub woken: Vec<usize>,
     /// Scratch: what a walk has still to visit, and the cells that it has marked.
     waiting: Vec<(Cell, Cell)>,
     marked: Vec<(usize, Cell)>,
@@ -66,6 +71,35 @@ impl Heap {
         self.cells[variable.index()] = value;
         if variable.index() < self.boundary {
             self.trail.push((variable.index(), variable));
+            if self.is_attentive() {
+                self.note_binding(variable.index());
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_boundary(&mut self, address: usize) {
+        self.boundary = address | self.attentive;
+    }
+
+    #[inline(always)]
+    pub fn is_attentive(&self) -> bool {
+        self.attentive != 0
+    }
+
+    pub fn become_attentive(&mut self) {
+        (self.attentive, self.boundary) = (usize::MAX, usize::MAX);
+    }
+
+    /// Whether a cell is the variable of a [record](crate::coroutines::Record).
+    pub fn is_attended(&self, address: usize) -> bool {
+        address < self.cells.len() && self.cells.get(address.wrapping_sub(1)) == Some(&ATTENDED)
+    }
+
+    #[cold]
+    fn note_binding(&mut self, address: usize) {
+        if self.is_attended(address) {
+            self.woken.push(address);
         }
     }
 
@@ -129,6 +163,15 @@ impl Heap {
         if term.tag() == STRUCTURE { self.cells[term.index()] } else { term }
     }
 
+    /// The two arguments, unresolved, of a resolved term that has this functor.
+    #[inline(always)]
+    pub fn pair(&self, term: Cell, functor: Cell) -> Option<[Cell; 2]> {
+        (term.tag() == STRUCTURE).then_some(())?;
+        let &[own, first, second] =
+            self.cells.get(term.index()..term.index() + 3)?.first_chunk()?;
+        (own == functor).then_some([first, second])
+    }
+
     /// A compound's arguments, unresolved. Any other term has none.
     #[inline(always)]
     pub fn args(&self, term: Cell) -> &[Cell] {
@@ -164,10 +207,6 @@ impl Heap {
             Cell(u64::from_le_bytes(word))
         }));
         term
-    }
-
-    pub fn string(&mut self, text: &str) -> Cell {
-        self.boxed(Blob::Text, text.as_bytes())
     }
 
     #[inline]
@@ -207,10 +246,6 @@ impl Heap {
             Blob::Integer => Some(BigInt::from_signed_bytes_le(&self.bytes(term)).into()),
             Blob::Text => None,
         }
-    }
-
-    pub fn as_string(&self, term: Cell) -> Option<String> {
-        (self.kind(term)? == Blob::Text).then(|| String::from_utf8(self.bytes(term)).ok())?
     }
 
     fn unmark(&mut self) {
