@@ -190,11 +190,10 @@ def rival_results(key: str, query: Query, repeats: int) -> dict[str, Any]:
 
 def our_result(query: Query, threads: int, repeats: int) -> tuple[int, float]:
     pattern = ours.from_networkx(query.pattern)
-
-    def counting(graph: ours.Graph) -> Counting:
-        return lambda: graph.count(pattern, induced=query.induced, n_jobs=threads)
-
-    return timed([counting(ours.from_networkx(graph)) for graph in query.graphs], repeats)
+    graphs = [ours.from_networkx(graph) for graph in query.graphs]
+    return timed(
+        [lambda: sum(pattern.count_in(graphs, induced=query.induced, n_jobs=threads))], repeats
+    )
 
 
 def shown(seconds: float) -> str:

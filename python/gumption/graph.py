@@ -102,8 +102,25 @@ class Graph:
         one of its symmetries count once.
         """
         request = (induced, distinct, limit, time_limit, threads_of(n_jobs))
-        count, is_exact = self._own.count(self._pattern(pattern)._own, request)
-        return count if is_exact else LowerBound(count)
+        (count,), is_inexact = self._pattern(pattern)._own.count_in([self._own], request)
+        return LowerBound(count) if is_inexact else count
+
+    def count_in(
+        self,
+        graphs: Iterable[Graph],
+        *,
+        induced: bool = False,
+        distinct: bool = False,
+        limit: int | None = None,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+    ) -> list[int]:
+        """The count of this pattern in each of many graphs. `time_limit` is for them all."""
+        request = (induced, distinct, limit, time_limit, threads_of(n_jobs))
+        counts, inexact = self._own.count_in([graph._own for graph in graphs], request)
+        for place in inexact:
+            counts[place] = LowerBound(counts[place])
+        return counts
 
     def matches(
         self,

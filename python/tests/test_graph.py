@@ -72,6 +72,13 @@ def test_counts_are_exact_or_marked():
     assert len(next(complete(60).matches(ring))) == 12
 
 
+def test_one_pattern_is_counted_in_many_graphs():
+    graphs = [complete(2 + at % 6) for at in range(300)]
+    expected = [math.comb(2 + at % 6, 3) for at in range(300)]
+    assert Graph(RING).count_in(graphs, distinct=True) == expected
+    assert repr(Graph(RING).count_in(graphs[:3], limit=10)) == "[0, 6, at least 10]"
+
+
 def test_a_search_that_runs_out_of_time_does_not_say_none():
     halves = Graph(itertools.product(range(40), range(40, 80)))
     with pytest.raises(TimeoutError):

@@ -17,11 +17,12 @@ use std::path::{Path, PathBuf};
 use gumption_core::{Result, Run, ensure, words::listed};
 use gumption_read::{MARKERS, ReadOptions, Source};
 pub use gumption_subgraph::*;
+use gumption_table::Table;
 
 use crate::files;
 
-/// The endings of tables, which may not be text at all.
-const TABLES: [&str; 8] = ["csv", "tsv", "xlsx", "parquet", "pq", "json", "jsonl", "arff"];
+/// The endings of tables that only the reader of tables can make sense of.
+const TABLES: [&str; 6] = ["xlsx", "parquet", "pq", "json", "jsonl", "arff"];
 /// Formats for graphs that could be mistaken for a table of edges.
 const FOREIGN: [&str; 12] =
     ["gml", "dot", "gv", "gexf", "net", "mtx", "col", "clq", "adjlist", "g6", "sdf", "mol"];
@@ -59,30 +60,47 @@ pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Op
     );
     let reading = Reading { header: settings.tables.header, ..settings.reading.clone() };
     let (options, mut notes) = (as_written(&settings.tables), vec![]);
-    let mut table_from = |source: Source| {
+    let mut table_from = |source: Source, options: &ReadOptions| {
         let name = source.name.clone();
-        let loaded = gumption_read::read(source, &options, run)?;
+        let loaded = gumption_read::read(source, options, run)?;
         notes.extend(loaded.notes.iter().map(|note| format!("{name}: {note}")));
         Result::Ok((loaded.table, name))
     };
-    let vertices =
-        settings.vertices.as_ref().map(|own| table_from(files::open(own)?)).transpose()?;
+    let vertices = settings
+        .vertices
+        .as_ref()
+        .map(|own| table_from(files::open(own)?, &options))
+        .transpose()?;
     let vertices = vertices.as_ref().map(|(table, name)| Sheet { table, name });
-    let mut from_edges = |source: Source| {
-        reading.table(Sheet { table: &table_from(source)?.0, name: &file }, vertices, run)
-    };
-    let loaded = if settings.tables.format.is_some() || TABLES.contains(&ending) {
-        from_edges(files::open(path)?)?
+    let from_edges = |table: &Table| reading.table(Sheet { table, name: &file }, vertices, run);
+    let ReadOptions { format, delimiter, skip_rows, encoding, missing, .. } = &settings.tables;
+    let is_told =
+        format.is_some() || delimiter.is_some() || skip_rows.is_some() || encoding.is_some();
+    let loaded = if is_told || !missing.is_empty() || TABLES.contains(&ending) {
+        from_edges(&table_from(files::open(path)?, &options)?.0)?
     } else {
-        let text = files::read_text(path, run)?;
-        let by_name = match ending {
+        let (text, is_delimited) = (files::read_text(path, run)?, matches!(ending, "csv" | "tsv"));
+        let format = match ending {
             "graphml" | "xml" => Some(Format::GraphMl),
             "graph" => Some(Format::Lines),
-            _ => None,
+            _ => Format::of(&text).filter(|_| !is_delimited),
         };
-        match Format::of(&text).or(by_name) {
-            Some(format) => reading.text((&text, format), &file, vertices, run)?,
-            None => from_edges(Source::stream(&file, text.as_bytes()))?,
+        if let Some(format) = format {
+            reading.text((&text, format), &file, vertices, run)?
+        } else if let Some(loaded) = reading.pairs(&text, &file, vertices, run)? {
+            loaded
+        } else {
+            let mut table = table_from(Source::stream(&file, text.as_bytes()), &options)?.0;
+            // Words between spaces are prose to the reader of tables, unless it is told otherwise.
+            if table.columns().len() == 1 && !is_delimited {
+                let spaced = ReadOptions {
+                    format: Some(crate::Format::Csv),
+                    delimiter: Some(b' '),
+                    ..options
+                };
+                table = table_from(Source::stream(&file, text.as_bytes()), &spaced)?.0;
+            }
+            from_edges(&table)?
         }
     };
     if reading.is_pattern && !loaded.unused.is_empty() {

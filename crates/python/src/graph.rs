@@ -16,6 +16,8 @@ use crate::work::{Raise, can_work_here, duration, here_if, interruptible};
 
 /// A graph with more vertices and edges than this is never searched on the calling thread.
 const LARGE: usize = 200_000;
+/// Nor are so many graphs at once.
+const MANY: usize = 200;
 /// How long a search is tried on the calling thread, before it is worth waking others.
 const BRIEF: Duration = Duration::from_millis(1);
 
@@ -51,12 +53,12 @@ impl Budget {
     }
 }
 
-impl Graph {
-    fn prepare(&self, (induced, distinct, limit, seconds, threads): Request) -> (Options, Budget) {
-        let deadline = seconds.and_then(|seconds| Instant::now().checked_add(duration(seconds)));
-        let may_be_brief = self.0.names().len() + self.0.edges() < LARGE;
-        (Options { induced, distinct, limit }, Budget { deadline, threads, may_be_brief })
-    }
+fn prepare(graphs: &[graph::Graph], request: Request) -> (Options, Budget) {
+    let (induced, distinct, limit, seconds, threads) = request;
+    let deadline = seconds.and_then(|seconds| Instant::now().checked_add(duration(seconds)));
+    let size: usize = graphs.iter().map(|own| own.names().len() + own.edges()).sum();
+    let may_be_brief = size < LARGE && graphs.len() < MANY;
+    (Options { induced, distinct, limit }, Budget { deadline, threads, may_be_brief })
 }
 
 #[pymethods]
@@ -123,33 +125,32 @@ impl Graph {
         self.0.to_string()
     }
 
-    /// The count, and whether it is exact.
-    fn count<'py>(
+    /// The counts of this pattern in some graphs, and the places of those that are not exact.
+    fn count_in<'py>(
         &self,
         py: Python<'py>,
-        pattern: &Self,
+        graphs: Vec<PyRef<Self>>,
         request: Request,
-    ) -> PyResult<(Bound<'py, PyAny>, bool)> {
-        let (options, budget) = self.prepare(request);
+    ) -> PyResult<(Vec<Bound<'py, PyAny>>, Vec<usize>)> {
+        let graphs = Vec::from_iter(graphs.iter().map(|own| own.0.clone()));
+        let (options, budget) = prepare(&graphs, request);
         let found = budget.spend(py, |run, is_last| {
-            let found = graph::count(&pattern.0, &self.0, &options, run)?;
-            if found.status == Status::Stopped && !is_last {
-                Err(Error::Stopped)
-            } else {
-                Ok(found)
-            }
+            let found = graph::count_each(&self.0, &graphs, &options, run)?;
+            let is_stopped = found.iter().any(|own| own.status == Status::Stopped);
+            if is_stopped && !is_last { Err(Error::Stopped) } else { Ok(found) }
         })?;
-        let count = match u64::try_from(&found.count) {
-            Ok(count) => count.into_pyobject(py)?.into_any(),
-            Err(_) => py
-                .get_type::<PyInt>()
-                .call_method1("from_bytes", (found.count.to_bytes_be(), "big"))?,
+        let to_int = |own: &graph::Count| match u64::try_from(&own.count) {
+            Ok(count) => Ok(count.into_pyobject(py)?.into_any()),
+            Err(_) => {
+                py.get_type::<PyInt>().call_method1("from_bytes", (own.count.to_bytes_be(), "big"))
+            }
         };
-        Ok((count, found.exact))
+        let inexact = (0..found.len()).filter(|&at| !found[at].exact).collect();
+        Ok((found.iter().map(to_int).collect::<PyResult<_>>()?, inexact))
     }
 
     fn matches(&self, py: Python, pattern: &Self, request: Request) -> PyResult<Matches> {
-        let (options, budget) = self.prepare(request);
+        let (options, budget) = prepare(std::slice::from_ref(&self.0), request);
         let own =
             budget.spend(py, |run, _| graph::Matches::new(&pattern.0, &self.0, &options, run))?;
         Ok(Matches { own: Mutex::new(own), budget })

@@ -94,6 +94,7 @@ impl Builder {
                 *slot += 1;
             }
         }
+        layout.rows = rows(&layout);
         if joined.loops.iter().any(|&kind| kind != 0) {
             layout.loops = layout.given.iter().map(|&own| joined.loops[own as usize]).collect();
         }
@@ -156,6 +157,21 @@ impl Builder {
         }
         Ok((ends, starts))
     }
+}
+
+/// The neighbours as bits, unless they would take more room than the lists do.
+fn rows(layout: &Layout) -> Vec<u64> {
+    let width = layout.words_in_row();
+    if width * layout.given.len() > layout.neighbours.len() {
+        return vec![];
+    }
+    let mut rows = vec![0; width * layout.given.len()];
+    for vertex in 0..layout.len() {
+        for &other in &layout.neighbours[layout.all_around(vertex)] {
+            rows[vertex as usize * width + other as usize / 64] |= 1 << (other % 64);
+        }
+    }
+    rows
 }
 
 /// For a loop whose turns are too brief to look at the clock in each.

@@ -108,6 +108,20 @@ pub fn count(pattern: &Graph, graph: &Graph, options: &Options, run: &Run) -> Re
     Ok(Count::new(total, options.limit, is_complete))
 }
 
+/// Counts the matches of one pattern in each of many graphs, such as a library of molecules.
+pub fn count_each(
+    pattern: &Graph,
+    graphs: &[Graph],
+    options: &Options,
+    run: &Run,
+) -> Result<Vec<Count>> {
+    let count = |graph| match run.is_over() {
+        true => Ok(Count::new(BigUint::ZERO, options.limit, false)),
+        false => count(pattern, graph, options, run),
+    };
+    graphs.par_iter().map(count).collect()
+}
+
 struct Job<'a> {
     plan: Plan,
     /// What each match that the search finds counts for, if not one.

@@ -15,11 +15,15 @@ const MOST_PARTS: usize = 512;
 /// With fewer first choices than this, the second choices are shared out too.
 const FEW_ROOTS: usize = 64;
 const SLICES_OF_ROOT: usize = 8;
+const FITS_IN_CACHE: usize = 1 << 17;
+const FETCHED_TOGETHER: usize = 32;
 
 #[derive(Clone, Default)]
 struct Frame {
     /// The places in the set that are still to be tried.
     left: Range<usize>,
+    /// The place up to which the vertices' lists have been fetched.
+    warm: usize,
     /// The depths to blame for the failures so far; all of them, once there has been a match.
     causes: Depths,
 }
@@ -73,7 +77,8 @@ impl Cursor {
         let (blocks, slices) = plan.division();
         // The first vertices have the highest degrees, so the first blocks are the shortest.
         let start = |block: usize| block + (plan.roots() - blocks) * block.pow(3) / blocks.pow(3);
-        self.frames[0] = Frame { left: start(part / slices)..start(part / slices + 1), causes: 0 };
+        self.frames[0] =
+            Frame { left: start(part / slices)..start(part / slices + 1), ..Frame::default() };
         (self.depth, self.slice) = (0, (part % slices, slices));
     }
 
@@ -120,7 +125,13 @@ impl Cursor {
     fn try_match(&mut self, plan: &Plan, place: usize) -> Option<Depths> {
         let (depth, sets) = (self.depth, &mut self.sets);
         let choice = &plan.choices[depth];
-        let vertex = sets.all[choice.set].members(&plan.graph.0)[place];
+        let (graph, frame) = (&*plan.graph.0, &mut self.frames[depth]);
+        let members = sets.all[choice.set].members(graph);
+        if graph.neighbours.len() > FITS_IN_CACHE && place >= frame.warm {
+            frame.warm = frame.left.end.min(place + FETCHED_TOGETHER);
+            graph.warm(&members[place..frame.warm]);
+        }
+        let vertex = members[place];
         let mut rivals = plan.rivals[choice.rivals.clone()].iter();
         if let Some(&rival) = rivals.find(|&&rival| sets.matched[rival] == vertex) {
             return Some(bit(depth) | bit(rival));
@@ -137,7 +148,7 @@ impl Cursor {
         let choice = &plan.choices[self.depth];
         let end = self.sets.all[choice.set].members(&plan.graph.0).len();
         let offered = self.sets.offered(plan, choice).len();
-        let mut frame = Frame { left: end - offered..end, causes: choice.causes };
+        let mut frame = Frame { left: end - offered..end, warm: 0, causes: choice.causes };
         if let (1, (slice, slices @ 2..)) = (self.depth, self.slice) {
             let start = |slice: usize| end - offered + offered * slice / slices;
             frame.left = start(slice)..start(slice + 1);
@@ -150,7 +161,7 @@ impl Cursor {
     fn blame(&mut self, causes: Depths) {
         let frame = &mut self.frames[self.depth];
         match causes & bit(self.depth) {
-            0 => *frame = Frame { left: 0..0, causes },
+            0 => *frame = Frame { left: 0..0, warm: 0, causes },
             _ => frame.causes |= causes,
         }
     }

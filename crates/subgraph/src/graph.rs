@@ -42,6 +42,8 @@ pub(crate) struct Layout {
     pub starts: Vec<usize>,
     pub neighbours: Vec<u32>,
     pub neighbour_kinds: Vec<Kind>,
+    /// The neighbours of each vertex again, as bits, if the graph is dense enough for that to pay.
+    pub rows: Vec<u64>,
     /// The edges from each vertex to itself. Empty if no vertex has any.
     pub loops: Vec<Kind>,
     pub edges: usize,
@@ -81,6 +83,25 @@ impl Layout {
     pub fn links(&self, stretch: Range<usize>) -> impl Iterator<Item = (u32, Kind)> {
         let kinds = self.neighbour_kinds[stretch.clone()].iter().copied();
         self.neighbours[stretch].iter().copied().zip(kinds)
+    }
+
+    pub fn words_in_row(&self) -> usize {
+        self.given.len().div_ceil(64)
+    }
+
+    #[inline]
+    pub fn row(&self, vertex: u32) -> Option<&[u64]> {
+        let start = vertex as usize * self.words_in_row();
+        self.rows.get(start..start + self.words_in_row())
+    }
+
+    /// Reads the ends of these vertices' lists, so that the waits for memory overlap.
+    #[inline]
+    pub fn warm(&self, vertices: &[u32]) {
+        let read = |place: usize| self.neighbours.get(place).copied().unwrap_or(0);
+        let ends = vertices.iter().map(|&own| self.all_around(own));
+        let ends = ends.map(|list| read(list.start) ^ read(list.end.wrapping_sub(1)));
+        std::hint::black_box(ends.fold(0, |one, other| one ^ other));
     }
 
     pub fn loop_of(&self, vertex: u32) -> Kind {

@@ -41,7 +41,7 @@ mod symmetry;
 mod tail;
 
 pub use builder::Builder;
-pub use count::{Count, Status, count};
+pub use count::{Count, Status, count, count_each};
 pub use formats::{Format, Loaded, Reading, Sheet};
 pub use graph::Graph;
 pub use list::Matches;

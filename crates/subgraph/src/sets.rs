@@ -2,6 +2,7 @@
 //!
 //! A set is a sorted list. One that others are intersected with also gets a bit for each vertex, so
 //! that an intersection costs one look-up per neighbour. Against a far longer list it bisects.
+//! In a dense graph the neighbours have their bits already.
 
 use std::ops::Range;
 
@@ -18,6 +19,8 @@ pub(crate) struct Set {
     /// The members are this stretch of the graph's own lists or, if it is not `is_view`, of `own`.
     stretch: Range<usize>,
     is_view: bool,
+    /// The vertex whose neighbours a view shows.
+    centre: u32,
     own: Vec<u32>,
     marks: Vec<u64>,
     is_marked: bool,
@@ -59,7 +62,13 @@ impl Set {
     fn flip_marks(&mut self, graph: &Layout) {
         let mut marks = std::mem::take(&mut self.marks);
         marks.resize(graph.len() as usize / 64 + 1, 0);
-        self.members(graph).iter().for_each(|&own| marks[own as usize / 64] ^= 1 << (own % 64));
+        // Members are sorted, so each word is built in a register and never read back.
+        let (mut place, mut word, bit) = (0, 0, u64::from(!self.is_marked));
+        for &member in self.members(graph) {
+            let is_same = std::mem::replace(&mut place, member as usize / 64) == place;
+            word = (word * u64::from(is_same)) | bit << (member % 64);
+            marks[place] = word;
+        }
         (self.marks, self.is_marked) = (marks, !self.is_marked);
     }
 
@@ -127,7 +136,9 @@ impl Sets {
                 set.own = plan.candidates[own].to_vec();
                 set.stretch = 0..set.own.len();
             }
-            Operation::Around(None, None) => (set.stretch, set.is_view) = (around(), true),
+            Operation::Around(None, None) => {
+                (set.stretch, set.is_view, set.centre) = (around(), true, vertex)
+            }
             Operation::Around(kind, filter) => {
                 let (fits, filter) =
                     (kind.map(|it| plan.fits.of(it)), filter.map(|it| &plan.candidates[it]));
@@ -140,14 +151,30 @@ impl Sets {
             }
             Operation::Meet(kind, other) => {
                 let fits = kind.map(|kind| plan.fits.of(kind));
-                steps = meet(set, &mut earlier[other], around(), fits, graph);
+                let (other, is_short) =
+                    (&mut earlier[other], |own: &Set| own.stretch.len() <= graph.degree(vertex));
+                if let Some(row) = graph.row(vertex).filter(|_| fits.is_none() && is_short(other)) {
+                    let members = other.members_from(lowest, graph);
+                    steps = members.len();
+                    set.fill(steps, members.iter().map(|&own| (own, is_set(row, own))));
+                } else {
+                    steps = meet(set, other, around(), fits, graph);
+                }
             }
             Operation::Minus(kept, barred) => {
                 steps = earlier[kept].members_from(lowest, graph).len();
-                earlier[barred].prepare_for(steps, graph);
+                let row = graph.row(earlier[barred].centre);
+                if row.is_none() {
+                    earlier[barred].prepare_for(steps, graph);
+                }
                 let members = earlier[kept].members(graph);
                 let members = members[members.len() - steps..].iter();
-                set.fill(steps, members.map(|&own| (own, !earlier[barred].has(own, graph))));
+                match row {
+                    Some(row) => set.fill(steps, members.map(|&own| (own, !is_set(row, own)))),
+                    None => {
+                        set.fill(steps, members.map(|&own| (own, !earlier[barred].has(own, graph))))
+                    }
+                }
             }
         }
         self.steps += 8 + steps as u64;

@@ -111,7 +111,9 @@ class Model:
     def search(
         self,
         variables: Terms,
-        pick: Literal["in_order", "fewest_values", "most_values", "smallest", "largest"] = "in_order",
+        pick: Literal[
+            "in_order", "fewest_values", "most_values", "smallest", "largest"
+        ] = "in_order",
         branch: Literal["min", "max", "middle", "random", "lower_half", "upper_half"] = "min",
     ) -> None:
         """Adds a phase to the model's own search: which variable to pick, and what to try first."""

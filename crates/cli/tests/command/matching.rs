@@ -49,8 +49,9 @@ fn names_stay_as_they_are_written_and_no_edge_becomes_a_header() {
     let desk = desk();
     desk.write("codes.csv", "NA,007\n007,7\n7,NA\n");
     desk.write("snap.txt", "# A graph\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n3\t1\n");
+    desk.write("words.txt", "ann bo\nbo cy\ncy ann\n");
     desk.write("lines", "t 3 3\nv 0 x 2\nv 1 x 2\nv 2 y 2\ne 0 1\ne 1 2\ne 2 0\n");
-    for graph in ["codes.csv", "snap.txt", "lines"] {
+    for graph in ["codes.csv", "snap.txt", "lines", "words.txt"] {
         assert_eq!(desk.json(&format!("match ring.csv {graph} --count"))["count"], 6, "{graph}");
     }
     desk.write("unclear.csv", "ann,bo\ncy,di\n");

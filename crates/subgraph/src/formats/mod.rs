@@ -1,7 +1,9 @@
 //! Graphs from GraphML, from tables, and from the lines that research on matching uses.
 
+mod columns;
 mod graphml;
 mod lines;
+mod pairs;
 mod tables;
 
 use gumption_core::{Error, Result, Run, ensure, words::choices};
@@ -96,6 +98,20 @@ impl Reading {
     /// Reads a table with a row for each edge, and an optional one with a row for each vertex.
     pub fn table(&self, edges: Sheet, vertices: Option<Sheet>, run: &Run) -> Result<Loaded> {
         self.finish(tables::read_edges(edges, self, run)?, edges.name, vertices, run)
+    }
+
+    /// As [`Reading::table`] but far quicker, if each line of a text is just two whole numbers.
+    pub fn pairs(
+        &self,
+        text: &str,
+        file: &str,
+        vertices: Option<Sheet>,
+        run: &Run,
+    ) -> Result<Option<Loaded>> {
+        if self.ends.is_some() || self.edge_label.is_some() || self.header.is_some() {
+            return Ok(None);
+        }
+        pairs::read(text, run)?.map(|draft| self.finish(draft, file, vertices, run)).transpose()
     }
 
     fn finish(

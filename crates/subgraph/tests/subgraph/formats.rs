@@ -76,6 +76,26 @@ fn a_first_row_that_is_an_edge_is_kept() {
 }
 
 #[test]
+fn a_header_with_unusual_names_is_known_by_its_look() {
+    for edges in ["who,whom,weight;a,b,1;c,d,2", "gene A,gene B;p,q;r,s"] {
+        assert_eq!(tabled(edges, None).unwrap().edges(), 2);
+    }
+}
+
+#[test]
+fn the_short_cut_for_numbers_agrees_with_the_table_or_declines() {
+    let pairs = |text| Reading::default().pairs(text, "f", None, &Run::default()).unwrap();
+    let expected = tabled("0,10;10,7;7,7", None).unwrap();
+    for text in ["# note\n0\t10\n10  7\n7 7", "From,To\r\n0,10\r\n10, 7\r\n7,7\r\n"] {
+        assert_eq!(pairs(text).unwrap().graph.names(), expected.names());
+        assert_same(&pairs(text).unwrap().graph, &expected);
+    }
+    for text in ["", "to,from\n1,2", "1,2\n007,7", "1,2,3", "1,2\n3", "1,2\n3,x"] {
+        assert!(pairs(text).is_none(), "{text}");
+    }
+}
+
+#[test]
 fn among_directed_edges_an_undirected_one_goes_both_ways() {
     let body = "<node id='x'/><node id='y'/><node id='z'/><edge source='x' target='y'/>\
                 <edge source='y' target='z' directed='false'/>";
@@ -106,6 +126,7 @@ fn faults_name_their_place() {
         (xml("<hyperedge/>"), "f:5: hyperedges cannot be matched"),
         (xml("</graph><graph>"), "f:5: a second graph begins here"),
         (tabled("a,b;c,d", None), "f: the first row, \"a, b\", could be data or the names"),
+        (tabled("0,1,1;1,0,0;1,0,0", None), "f: this looks like an adjacency matrix"),
         (tabled("a;b", None), "f: a table of edges needs a column for each end"),
         (tabled("from,to;a,b;c,", None), "f: row 3 names no vertex under `to`"),
         (
