@@ -33,6 +33,14 @@ def main() -> None:
     logic = jobs.add_parser("logic", help="Prolog against the swipl and gplc commands")
     logic.add_argument("data", type=Path, nargs="?", help="a folder with mutagenesis/")
     jobs.add_parser("datalog", help="against ascent, and the gringo and swipl commands")
+    for name, rivals, folder in [
+        ("solving", "CP-SAT, and Gecode with MiniZinc", "jobshop/, cnf/, colouring/ and flatzinc/"),
+        ("proving", "the eprover command", "TPTP problems"),
+        ("matching", "NetworkX, igraph and rustworkx", "HPRD.graph.gz and queries/"),
+    ]:
+        job = jobs.add_parser(name, help=f"against {rivals}")
+        job.add_argument("data", type=Path, help=f"a folder with index.tsv, and {folder}")
+        job.add_argument("names", nargs="*", help="the parts to run (default: all)")
     labels = jobs.add_parser("labels", help="the cost of wrong labels, and of updating")
     unlabelled = jobs.add_parser("unlabelled", help="clusters and anomalies against scikit-learn")
     unlabelled.add_argument("data", type=Path, help="NAME.csv files and index.tsv: name, target")
@@ -50,7 +58,15 @@ def main() -> None:
         import_module("readable").main(args.job, args.data, args.names, args.threads, args.repeats)
     elif args.job in ("mlp", "realmlp"):
         import_module("networks").main(args.job, args.data, args.names, args.threads, args.repeats)
-    elif args.job in ("synthetic", "text", "labels", "diagnosis"):
+    elif args.job in (
+        "synthetic",
+        "text",
+        "labels",
+        "diagnosis",
+        "solving",
+        "proving",
+        "matching",
+    ):
         import_module(args.job).main(args.data, args.names, args.threads, args.repeats)
     elif args.job in ("unlabelled", "sequences", "logic"):
         import_module(args.job).main(args.data, args.threads, args.repeats)

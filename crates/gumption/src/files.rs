@@ -10,13 +10,20 @@ use std::{
 use gumption_core::{Error, Result, Run, ensure};
 use gumption_media::{holds_text, read_documents};
 use gumption_model::file;
-use gumption_read::{Batch, Loaded, Note, ReadOptions, Source, Topic, Wanted, documents};
+use gumption_read::{Batch, Loaded, MARKERS, Note, ReadOptions, Source, Topic, Wanted, documents};
 use same_file::Handle;
 use tempfile::{TempDir, TempPath};
 
 /// What to call a path in a message.
 pub(crate) fn name_of(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
+}
+
+/// `given`, for files in which `NA` and `null` are names, unless the user said otherwise.
+pub(crate) fn markers_as_names(given: &ReadOptions) -> ReadOptions {
+    let is_name = |marker: &String| !marker.is_empty() && !given.missing.contains(marker);
+    let not_missing = MARKERS.map(String::from).into_iter().filter(is_name).collect();
+    ReadOptions { not_missing, ..given.clone() }
 }
 
 /// The error for a path on which `action` failed.

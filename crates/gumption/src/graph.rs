@@ -15,7 +15,7 @@
 use std::path::{Path, PathBuf};
 
 use gumption_core::{Result, Run, ensure, words::listed};
-use gumption_read::{MARKERS, ReadOptions, Source};
+use gumption_read::{ReadOptions, Source};
 pub use gumption_subgraph::*;
 use gumption_table::Table;
 
@@ -112,7 +112,5 @@ pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Op
 
 /// Every cell as it is spelled, for `NA` and `007` are names. [`Reading`] looks for the header.
 fn as_written(given: &ReadOptions) -> ReadOptions {
-    let is_name = |marker: &String| !marker.is_empty() && !given.missing.contains(marker);
-    let not_missing = MARKERS.map(String::from).into_iter().filter(is_name).collect();
-    ReadOptions { header: Some(false), as_labels: true, not_missing, ..given.clone() }
+    ReadOptions { header: Some(false), as_labels: true, ..files::markers_as_names(given) }
 }

@@ -105,10 +105,6 @@ impl Store for Engine {
     }
 }
 
-pub(crate) fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 impl Engine {
     pub fn new(program: &Arc<Program>, run: &Run, done: &Cancel) -> Result<Self> {
         Self::restricted(program, &program.ranges(), &[], run, done)
@@ -124,9 +120,9 @@ impl Engine {
     ) -> Result<Self> {
         let mut solver = Solver::with_options(SolverOptions {
             restart_options: RestartOptions { no_restarts: true, ..Default::default() },
+            // A fifth of Pumpkin's default: weak clauses cost more to propagate than they prune.
             learning_options: LearningOptions {
-                max_num_high_lbd_nogoods: knob("HIGH", 4000) as usize,
-                max_num_mid_lbd_nogoods: knob("MID", 7000) as usize,
+                max_num_high_lbd_nogoods: 4000,
                 ..Default::default()
             },
             memory_preallocated: 0,
@@ -144,10 +140,11 @@ impl Engine {
             late: None.into(),
             is_refuted: program.is_impossible.into(),
         });
+        let (recursive_minimisation, iterative_minimisation) = (false, true);
         let analysis = ResolutionResolver::new(
             AnalysisMode::OneUIP,
-            knob("REC", 0) == 1,
-            knob("ITER", 1) == 1,
+            recursive_minimisation,
+            iterative_minimisation,
         );
         let mut engine = Self {
             solver,

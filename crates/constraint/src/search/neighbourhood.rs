@@ -14,7 +14,7 @@ use gumption_core::{
 
 use crate::{
     Statistics,
-    engine::{Engine, Plan, Step, knob},
+    engine::{Engine, Plan, Step},
     program::{Program, Row},
     rules::Task,
     view::{Id, Int, Store, slot, truth},
@@ -135,9 +135,9 @@ impl<'a> Neighbourhoods<'a> {
         let mut engine = Engine::restricted(self.program, &ranges, &rows, &run, done)?;
 
         // When progress stalls, every other search accepts a different solution of equal cost.
-        let is_wandering = self.failures > knob("WANDER", 5) && self.rng.random_bool(0.5);
+        let is_wandering = self.failures > 5 && self.rng.random_bool(0.5);
         engine.require(&[cost.at_most(centre_cost - i64::from(!is_wandering))]);
-        let allowed = knob("NC", CONFLICTS) * (1 + self.failures / 100);
+        let allowed = CONFLICTS * (1 + self.failures / 100);
         let (mut found, mut is_exhausted, mut stride) = (None, false, 0);
         if is_wandering {
             engine.follow(self.shaken(&ranges));

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Branch, Pick, Search, Var,
-    engine::{Engine, Plan, Step, knob},
+    engine::{Engine, Plan, Step},
     program::{Program, Stage},
     view::{Int, Store},
 };
@@ -49,8 +49,8 @@ impl Restarts {
         let is_own = search != Search::Free && !program.stages.is_empty();
         let period = match search {
             Search::Fixed if is_own => 1,
-            _ if is_own => knob("OWN", 3),
-            _ => knob("DEF", 8),
+            _ if is_own => 3,
+            _ => 8,
         };
         Self {
             stages: if is_own { program.stages.clone() } else { usual_stages(program) },
@@ -63,7 +63,7 @@ impl Restarts {
         let (round, turn) = (self.count / self.period, self.count % self.period);
         self.count += 1;
         let stages = if turn == 0 { self.stages.clone() } else { Arc::default() };
-        Plan { stages, conflicts: knob("RESTART", RESTART) * luby(round + 1), ..Plan::default() }
+        Plan { stages, conflicts: RESTART * luby(round + 1), ..Plan::default() }
     }
 }
 
@@ -226,7 +226,7 @@ impl<'a, 'b> Worker<'a, 'b> {
         let (Some((guide, cost)), Some(best)) = (&standing.guide, standing.cost) else {
             return Ok(false);
         };
-        if self.is_first && (!self.is_alone || self.is_fixed) || knob("LNS", 1) == 0 {
+        if self.is_first && (!self.is_alone || self.is_fixed) {
             return Ok(false);
         }
         let nearby =

@@ -9,7 +9,10 @@ use gumption_table::{Column, Table};
 use gumption_term::{Source, Syntax, Term};
 
 use super::{Datalog, Prolog, cells};
-use crate::{files::name_of, read_table, read_text};
+use crate::{
+    files::{markers_as_names, name_of},
+    read_table, read_text,
+};
 
 const TABLES: [&str; 14] = [
     "csv", "tsv", "tab", "facts", "arff", "xlsx", "xls", "ods", "parquet", "jsonl", "ndjson",
@@ -197,12 +200,12 @@ impl Loader {
         let table = match (input, input.path()) {
             (Input::Table(_, table), _) => table,
             (_, path) => {
-                // Soufflé's files have tabs and no header.
+                // Soufflé's files have tabs, no header and no missing cells.
                 let plain = ReadOptions {
                     format: Some(Format::Csv),
                     delimiter: Some(b'\t'),
                     header: Some(false),
-                    ..self.reading.clone()
+                    ..markers_as_names(&self.reading)
                 };
                 let reading =
                     if input.stem_and_extension().1 == "facts" { &plain } else { &self.reading };

@@ -275,7 +275,8 @@ impl Prolog {
         bindings
             .iter()
             .try_for_each(|(name, term)| values.set_item(&**name, to_python(py, term)?))?;
-        let conditions = conditions.iter().map(|own| to_python(py, own)).collect::<PyResult<_>>()?;
+        let conditions =
+            conditions.iter().map(|own| to_python(py, own)).collect::<PyResult<_>>()?;
         Ok(Some((values, conditions, proof)))
     }
 
