@@ -225,7 +225,8 @@ def from_frame(
     starts, ends = _cells(edges, source, "source", 0), _cells(edges, target, "target", 1)
     if starts is None or ends is None:
         raise ValueError("a table of edges needs a column for each end")
-    labels, known = _cells(edges, edge_label, "label"), {}
+    labels = _cells(edges, edge_label, "label")
+    known: dict[Any, str] = {}
     if vertices is not None:
         ids = _cells(vertices, None, "id", 0) or []
         has_two = len(getattr(vertices, "columns", vertices)) == 2

@@ -147,7 +147,7 @@ impl fmt::Display for Outcome {
             write!(f, ", bound {bound}")?;
         }
         let Statistics { conflicts, seconds, .. } = self.statistics;
-        writeln!(f, " ({}, {seconds:.2} s)", counted(conflicts as usize, "conflict"))?;
+        writeln!(f, " ({}, {seconds:.2} s)", counted(conflicts as usize, "dead end"))?;
         self.solution.iter().try_for_each(|solution| write!(f, "{solution}"))?;
         self.conflict.iter().try_for_each(|conflict| write!(f, "{conflict}"))
     }
