@@ -156,7 +156,7 @@ fn list(
         _ if !is_answer(&found) => return Err(Error::Stopped),
         Status::Stopped => say("warning", &format!("the list is incomplete: there are {found}")),
         Status::Impossible => say("note", "the pattern does not occur in the graph"),
-        Status::Solved => {}
+        Status::Solved | Status::Optimal => {}
     }
     sink.finish()
 }

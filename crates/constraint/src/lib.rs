@@ -24,7 +24,8 @@ pub use globals::{
     Interval, all, all_different, any, circuit, cumulative, element, max, min, no_overlap, sum,
     table, weighted_sum,
 };
+pub use gumption_core::Status;
 pub use model::{Branch, Constraint, Model, Objective, Phase, Pick, Variable};
 pub use options::{Options, Outside, Search};
-pub use outcome::{Conflict, Improvement, Outcome, Solution, Statistics, Status};
+pub use outcome::{Conflict, Improvement, Outcome, Solution, Statistics};
 pub use search::{Order, Solutions};

@@ -2,35 +2,10 @@
 
 use std::{fmt, ops::Index, sync::Arc};
 
-use gumption_core::words::counted;
+use gumption_core::{Status, words::counted};
 use serde::{Serialize, Serializer};
 
 use crate::{Expr, Model, Var, check::Evaluator};
-
-/// How the search ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// There is a solution, and a proof that none is better.
-    Optimal,
-    /// There is a solution. If the model has an objective, the run ended before any proof.
-    Solved,
-    /// There is a proof that no solution exists.
-    Impossible,
-    /// The run ended with neither a solution nor a proof.
-    Stopped,
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Optimal => "optimal",
-            Self::Solved => "solved",
-            Self::Impossible => "impossible",
-            Self::Stopped => "stopped",
-        })
-    }
-}
 
 /// A value for every variable, which has passed [`Model::check`]. Index it by a [`Var`].
 #[derive(Debug, Clone, PartialEq, Eq)]

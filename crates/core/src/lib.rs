@@ -5,8 +5,10 @@ mod machine;
 pub mod random;
 mod run;
 pub mod simd;
+mod status;
 pub mod words;
 
 pub use error::{Error, Result};
 pub use machine::{Threads, available_memory, check_memory, cpu_seconds, with_threads_awake};
-pub use run::{Cancel, Run};
+pub use run::{Cancel, Race, Run};
+pub use status::Status;

@@ -1,6 +1,7 @@
 //! The budget and seed of one piece of work.
 
 use std::{
+    ops::Deref,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -37,6 +38,8 @@ pub struct Run {
     seed: u64,
     deadline: Option<Instant>,
     cancel: Cancel,
+    /// A run whose cancelling ends this one too.
+    outer: Option<Arc<Run>>,
 }
 
 impl Run {
@@ -63,7 +66,12 @@ impl Run {
 
     /// The same run, answering to another switch.
     pub fn cancelled_by(&self, cancel: Cancel) -> Self {
-        Self { cancel, ..self.clone() }
+        Self { cancel, outer: None, ..self.clone() }
+    }
+
+    /// The same run, answering to one more switch.
+    pub fn or_cancelled_by(&self, cancel: Cancel) -> Self {
+        Self { cancel, outer: Some(Arc::new(self.clone())), ..self.clone() }
     }
 
     /// The same run with another seed.
@@ -88,7 +96,7 @@ impl Run {
 
     /// Whether the user asked to stop.
     pub fn is_cancelled(&self) -> bool {
-        self.cancel.is_cancelled()
+        self.cancel.is_cancelled() || self.outer.as_deref().is_some_and(Self::is_cancelled)
     }
 
     /// Whether work must stop now. Costs about 25 ns; ask at least every few milliseconds.
@@ -96,8 +104,63 @@ impl Run {
         self.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
+    /// As [`Run::is_over`], for a loop's `turn`, looking at the clock only now and then.
+    #[inline]
+    pub fn is_over_at(&self, turn: usize) -> bool {
+        turn % 1024 == 1023 && self.is_over()
+    }
+
+    /// As [`Run::is_over`], if 10,000 small steps of `work` have been done since it last `looked`.
+    #[inline]
+    pub fn is_over_after(&self, work: u64, looked: &mut u64) -> bool {
+        work > *looked + 10_000 && {
+            *looked = work;
+            self.is_over()
+        }
+    }
+
     /// Fails with [`Error::Stopped`] once the run is over.
     pub fn check(&self) -> Result<()> {
         if self.is_over() { Err(Error::Stopped) } else { Ok(()) }
+    }
+}
+
+/// A run that is shared by rival searches, and ends when one of them has the answer.
+#[derive(Debug, Clone)]
+pub struct Race(Run);
+
+impl Race {
+    /// A race that also ends when `run` does.
+    pub fn new(run: &Run) -> Self {
+        Self(run.or_cancelled_by(Cancel::default()))
+    }
+
+    /// Stops the searches, and leaves the outer run as it was.
+    pub fn win(&self) {
+        self.0.cancel.cancel();
+    }
+}
+
+impl Deref for Race {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_race_ends_with_its_run_but_not_the_other_way_round() {
+        let cancel = Cancel::default();
+        let run = Run::default().cancelled_by(cancel.clone());
+        let (won, lost) = (Race::new(&run), Race::new(&Race::new(&run)));
+        won.win();
+        assert!(won.is_over() && !run.is_over() && !lost.is_over());
+        cancel.cancel();
+        assert!(lost.is_over() && !lost.cancelled_by(Cancel::default()).is_over());
     }
 }

@@ -69,7 +69,7 @@ pub use gumption_automl::{
 pub use gumption_cluster::{
     self as points, AnomalyOptions, ClusterOptions, Method as ClusterMethod, NOISE, Sign,
 };
-pub use gumption_core::{Cancel, Error, Result, Run, Threads};
+pub use gumption_core::{Cancel, Error, Result, Run, Status, Threads};
 pub use gumption_deep::{
     generate::{Encoding, Generative, Items, Method as NetMethod, Options as NetSettings},
     recognise::{Course, Saliency},

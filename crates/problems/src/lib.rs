@@ -3,8 +3,6 @@
 pub mod colouring;
 mod course;
 pub mod schedule;
-mod switch;
 
 pub use course::{Number, Step};
 pub use gumption_constraint::Status;
-pub use switch::with_switch;

@@ -6,14 +6,14 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gumption_core::{Error, Result, Run};
+use gumption_core::{Error, Race, Result, Run};
 use gumption_sat::{self as sat, Cnf, Literal, Outcome, Solver};
 use indexmap::IndexSet;
 
 use crate::{
     clausify::{Clauses, InputClause},
     derivation::{Derivation, Premise, Rule, Step, introduce},
-    schedule::{Progress, Race},
+    schedule::Progress,
     syntax::{Declaration, Formula, Mode, Sort, Symbol, Term, Variable},
 };
 
@@ -120,7 +120,7 @@ impl Grounding {
         const CONFLICTS: u64 = 500;
         if self.solver.is_none() {
             self.build(race)?;
-            self.solver = Some(Solver::new(self.formula.clone(), &race.run, race.won.clone())?);
+            self.solver = Some(Solver::new(self.formula.clone(), race)?);
         }
         while self.work() < limit && !race.is_over() {
             match self.solver.as_mut().map(|own| own.search(CONFLICTS)).transpose()? {

@@ -32,8 +32,9 @@ mod tests;
 
 use std::sync::Arc;
 
+pub use gumption_core::Status;
 use gumption_core::{Error, Result, Run};
-pub use outcome::{Line, Outcome, Status, Szs};
+pub use outcome::{Line, Outcome, Szs};
 pub use syntax::{Included, MOST_NESTING, Problem};
 
 use crate::{

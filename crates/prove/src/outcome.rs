@@ -3,7 +3,7 @@
 use std::fmt;
 
 use foldhash::HashSet;
-use gumption_core::{Result, Run};
+use gumption_core::{Result, Run, Status};
 use serde::Serialize;
 
 use crate::{
@@ -31,18 +31,6 @@ pub enum Szs {
     User,
     /// Every search ended without settling the matter.
     GaveUp,
-}
-
-/// The status in the words that all of gumption's solvers use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// There is a proof.
-    Solved,
-    /// There can be no proof.
-    Impossible,
-    /// Neither is known.
-    Stopped,
 }
 
 impl From<Szs> for Status {

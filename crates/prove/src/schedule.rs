@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use gumption_core::{Cancel, Error, Result, Run, random::Generator};
+use gumption_core::{Error, Race, Result, Run, random::Generator};
 
 use crate::{
     Options,
@@ -27,34 +27,6 @@ const SCOUTING: u64 = 10 * FIRST_TURN;
 const MOST_FAILURES: usize = 32;
 /// A proof is followed by a brief look at the axioms alone, if they have at most so many clauses.
 const MOST_CLAUSES_TO_DOUBT: usize = 200;
-
-/// A run that also ends when a search has the answer.
-pub(crate) struct Race {
-    pub run: Run,
-    pub won: Cancel,
-}
-
-impl Race {
-    pub fn new(run: &Run) -> Self {
-        Self { run: run.clone(), won: Cancel::default() }
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.won.is_cancelled() || self.run.is_over()
-    }
-
-    pub fn check(&self) -> Result<()> {
-        if self.is_over() { Err(Error::Stopped) } else { Ok(()) }
-    }
-
-    /// Looks at the clock only if enough work has been done since it last `looked`.
-    pub fn is_over_after(&self, work: u64, looked: &mut u64) -> bool {
-        work > *looked + 10_000 && {
-            *looked = work;
-            self.is_over()
-        }
-    }
-}
 
 /// How a turn ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -212,7 +184,7 @@ impl Schedule<'_> {
         if !splits || self.plain.answer.is_some() {
             return Ok(self.plain.clone());
         }
-        let split = || Clauses::new(self.problem, self.options.answer, true, &self.race.run);
+        let split = || Clauses::new(self.problem, self.options.answer, true, &self.race);
         self.split.get_or_init(|| split().map(Arc::new)).clone()
     }
 
@@ -244,7 +216,7 @@ impl Schedule<'_> {
             }
             answer => {
                 field.winner.get_or_insert(answer.map(|own| (lane.runner, own)));
-                self.race.won.cancel();
+                self.race.win();
             }
         }
         true

@@ -29,6 +29,7 @@ mod solver;
 mod walk;
 
 pub use cnf::{Cnf, Literal};
-pub use outcome::{Model, Outcome, Status};
+pub use gumption_core::Status;
+pub use outcome::{Model, Outcome};
 pub use proof::{Premise, Refutation, Step};
 pub use solver::Solver;

@@ -2,25 +2,13 @@
 
 use std::fmt;
 
-use gumption_core::{Result, ensure};
+use gumption_core::{Result, Status, ensure};
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use crate::{
     Refutation,
     cnf::{Cnf, Literal, variable},
 };
-
-/// How a search ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// There is a model.
-    Solved,
-    /// There is none.
-    Impossible,
-    /// The budget ran out.
-    Stopped,
-}
 
 /// A value for each variable, which has been checked against every clause.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -4,13 +4,13 @@
 //! what is left, while a second, if there is one, goes on with the formula as given. Both take
 //! turns with local search. Turns are measured in work, so one thread always gives the same answer.
 
-use gumption_core::{Cancel, Error, Result, Run};
+use gumption_core::{Error, Race, Result, Run};
 
 use crate::{
     Cnf, Model, Outcome,
     proof::{self, Log},
     simplify::simplify,
-    solver::{Claim, Engine, Race, Restarts, check_room},
+    solver::{Claim, Engine, Restarts, check_room},
     walk::Walk,
 };
 
@@ -34,7 +34,7 @@ impl Cnf {
 
     fn decide(&self, log: Log, run: &Run) -> Result<Outcome> {
         check_room(self, 2)?;
-        match race(self, log, &Race { run: run.clone(), won: Cancel::default() }) {
+        match race(self, log, &Race::new(run)) {
             None => Ok(Outcome::Stopped),
             Some((Claim::Satisfiable(values), _)) => {
                 Ok(Outcome::Solved(Model::checked(values, self)?))
@@ -82,13 +82,13 @@ fn simplified(formula: &Cnf, mut log: Log, walking: u64, race: &Race) -> Answer 
 
 /// Searches in turns of growing length, with `walking` steps of local search per propagation.
 fn alternate(mut engine: Engine, formula: &Cnf, walking: u64, race: &Race) -> Answer {
-    let mut walk = Walk::new(formula, race.run.rng(walking), race)?;
+    let mut walk = Walk::new(formula, race.rng(walking), race)?;
     let mut conflicts = FIRST_CONFLICTS;
     while !race.is_over() {
         let claim = (engine.search(conflicts))
             .or_else(|| walk.until(walking * engine.propagations(), race).map(Claim::Satisfiable));
         if let Some(claim) = claim {
-            race.won.cancel();
+            race.win();
             return Some((claim, engine.take_log()));
         }
         conflicts *= 2;

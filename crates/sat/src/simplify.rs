@@ -6,10 +6,11 @@
 
 use std::collections::VecDeque;
 
+use gumption_core::Run;
+
 use crate::{
     cnf::{Cnf, Literal, slot, tidy, variable},
     proof::Log,
-    solver::Race,
 };
 
 const LONGEST_RESOLVENT: usize = 20;
@@ -46,11 +47,11 @@ struct Simplifier<'a> {
     is_refuted: bool,
     work_left: i64,
     log: &'a mut Log,
-    race: &'a Race,
+    run: &'a Run,
 }
 
-/// A formula that is satisfiable just if this one is, unless the race ends first.
-pub(crate) fn simplify(formula: &Cnf, log: &mut Log, race: &Race) -> Option<(Cnf, Eliminated)> {
+/// A formula that is satisfiable just if this one is, unless the run ends first.
+pub(crate) fn simplify(formula: &Cnf, log: &mut Log, run: &Run) -> Option<(Cnf, Eliminated)> {
     let mut state = Simplifier {
         clauses: vec![],
         signatures: vec![],
@@ -61,16 +62,16 @@ pub(crate) fn simplify(formula: &Cnf, log: &mut Log, race: &Race) -> Option<(Cnf
         is_refuted: false,
         work_left: 2_000_000 + 200 * formula.size() as i64,
         log,
-        race,
+        run,
     };
     for (index, clause) in formula.clauses().filter_map(tidy).enumerate() {
-        if race.is_over_at(index) {
+        if run.is_over_at(index) {
             return None;
         }
         state.insert(clause);
     }
     state.run();
-    if race.is_over() {
+    if run.is_over() {
         return None;
     }
     let mut rest = Cnf::with_variables(formula.variables());
@@ -102,7 +103,7 @@ impl Simplifier<'_> {
     }
 
     fn must_stop(&self) -> bool {
-        self.is_refuted || self.work_left < 0 || self.race.is_over()
+        self.is_refuted || self.work_left < 0 || self.run.is_over()
     }
 
     fn insert(&mut self, clause: Vec<Literal>) {

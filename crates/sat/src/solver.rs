@@ -3,31 +3,13 @@
 use std::cell::Cell;
 
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
-use gumption_core::{Cancel, Result, Run, check_memory};
+use gumption_core::{Result, Run, check_memory};
 
 use crate::{
     Model, Outcome,
     cnf::{Cnf, Literal, variable},
     proof::Log,
 };
-
-/// A run that also ends when a rival search has the answer.
-#[derive(Debug, Clone)]
-pub(crate) struct Race {
-    pub run: Run,
-    pub won: Cancel,
-}
-
-impl Race {
-    pub fn is_over(&self) -> bool {
-        self.won.is_cancelled() || self.run.is_over()
-    }
-
-    /// As [`Race::is_over`], for a loop's `turn`, looking at the clock only now and then.
-    pub fn is_over_at(&self, turn: usize) -> bool {
-        turn % 1024 == 1023 && self.is_over()
-    }
-}
 
 /// How often the search starts again from the top.
 #[derive(Debug, Clone, Copy)]
@@ -46,7 +28,7 @@ pub(crate) enum Claim {
 }
 
 struct Hooks {
-    race: Race,
+    run: Run,
     conflicts_left: u64,
     polls: Cell<u32>,
     is_over: Cell<bool>,
@@ -71,7 +53,7 @@ impl Callbacks for Hooks {
     fn stop(&self) -> bool {
         self.polls.set(self.polls.get().wrapping_add(1));
         if self.polls.get().is_multiple_of(8) {
-            self.is_over.set(self.race.is_over());
+            self.is_over.set(self.run.is_over());
         }
         self.conflicts_left == 0 || self.is_over.get()
     }
@@ -84,22 +66,22 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    /// Loads a formula, unless the race ends first. What is learned goes on the end of `log`.
-    pub fn load(formula: &Cnf, restarts: Restarts, log: Log, race: &Race) -> Option<Self> {
+    /// Loads a formula, unless the run ends first. What is learned goes on the end of `log`.
+    pub fn load(formula: &Cnf, restarts: Restarts, log: Log, run: &Run) -> Option<Self> {
         let mut options = SolverOpts {
             // BatSat wants a seed between 1 and 2³¹ − 2.
-            random_seed: (1 + race.run.seed() % 2_000_000_000) as f64,
-            rnd_init_act: race.run.seed() != 0,
+            random_seed: (1 + run.seed() % 2_000_000_000) as f64,
+            rnd_init_act: run.seed() != 0,
             ..SolverOpts::default()
         };
         if let Restarts::Seldom = restarts {
             (options.luby_restart, options.restart_inc) = (false, 1.5);
         }
         let (polls, is_over) = Default::default();
-        let hooks = Hooks { race: race.clone(), conflicts_left: 0, polls, is_over, log };
+        let hooks = Hooks { run: run.clone(), conflicts_left: 0, polls, is_over, log };
         let (mut solver, mut lits) = (batsat::Solver::new(options, hooks), vec![]);
         for (index, clause) in formula.clauses().enumerate() {
-            if race.is_over_at(index) {
+            if run.is_over_at(index) {
                 return None;
             }
             lits.clear();
@@ -147,11 +129,10 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// Prepares a search that ends when the run does, or when `needless` is cancelled.
-    pub fn new(formula: Cnf, run: &Run, needless: Cancel) -> Result<Self> {
+    /// Prepares a search that ends when the run does.
+    pub fn new(formula: Cnf, run: &Run) -> Result<Self> {
         check_room(&formula, 1)?;
-        let race = Race { run: run.clone(), won: needless };
-        let engine = Engine::load(&formula, Restarts::Often, Log::default(), &race);
+        let engine = Engine::load(&formula, Restarts::Often, Log::default(), run);
         Ok(Self { formula, engine })
     }
 

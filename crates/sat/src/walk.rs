@@ -3,12 +3,12 @@
 //! Balint and Schöning (2012), "Choosing probability distributions for stochastic local search and
 //! the role of make versus break" (probSAT). A flip costs the occurrences of its variable.
 
-use gumption_core::random::{Generator, IndexedRandom, Rng};
-
-use crate::{
-    cnf::{Cnf, Literal, slot, tidy, variable},
-    solver::Race,
+use gumption_core::{
+    Run,
+    random::{Generator, IndexedRandom, Rng},
 };
+
+use crate::cnf::{Cnf, Literal, slot, tidy, variable};
 
 /// Beyond this many broken clauses, all flips are equally unwelcome.
 const MOST_BREAKS: usize = 40;
@@ -44,8 +44,8 @@ fn weights(length: usize) -> [f32; MOST_BREAKS + 1] {
 }
 
 impl Walk {
-    /// Starts from random values, unless the race ends first.
-    pub fn new(formula: &Cnf, mut rng: Generator, race: &Race) -> Option<Self> {
+    /// Starts from random values, unless the run ends first.
+    pub fn new(formula: &Cnf, mut rng: Generator, run: &Run) -> Option<Self> {
         let mut walk = Self {
             formula: Cnf::default(),
             occurrences: vec![vec![]; formula.slots()],
@@ -59,7 +59,7 @@ impl Walk {
             rng,
         };
         for (index, clause) in formula.clauses().filter_map(tidy).enumerate() {
-            if race.is_over_at(index) {
+            if run.is_over_at(index) {
                 return None;
             }
             walk.support.push(Support::default());
@@ -76,11 +76,11 @@ impl Walk {
     }
 
     /// Walks until it has a model, or has visited `steps` clauses since it began.
-    pub fn until(&mut self, steps: u64, race: &Race) -> Option<Vec<bool>> {
+    pub fn until(&mut self, steps: u64, run: &Run) -> Option<Vec<bool>> {
         let mut next_look = self.steps;
         while let Some(&clause) = self.unsatisfied.choose(&mut self.rng) {
             if self.steps >= next_look {
-                if self.steps >= steps || race.is_over() {
+                if self.steps >= steps || run.is_over() {
                     return None;
                 }
                 next_look = self.steps + 20_000;

@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use gumption_core::{Error, Result, Run};
+use gumption_core::{Error, Result, Run, Status};
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 use rayon::prelude::*;
@@ -23,18 +23,6 @@ use crate::{
 
 /// The steps between looks at the clock: a tenth of a millisecond or so.
 pub(crate) const TURN: u64 = 50_000;
-
-/// How a search ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// It found all the matches, or as many as were asked for.
-    Solved,
-    /// It proved that there are none.
-    Impossible,
-    /// The budget ran out.
-    Stopped,
-}
 
 /// A number of matches.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -41,9 +41,10 @@ mod symmetry;
 mod tail;
 
 pub use builder::Builder;
-pub use count::{Count, Status, count, count_each};
+pub use count::{Count, count, count_each};
 pub use formats::{Format, Loaded, Reading, Sheet};
 pub use graph::Graph;
+pub use gumption_core::Status;
 pub use list::Matches;
 
 /// The size of the largest pattern.

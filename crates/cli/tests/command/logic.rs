@@ -51,6 +51,16 @@ fn both_engines_answer_from_rules_and_a_table() {
 }
 
 #[test]
+fn a_facts_file_has_no_missing_cells() {
+    let desk = desk();
+    desk.write("code.facts", "Namibia\tNA\nnull\tNU\n");
+    assert_eq!(
+        desk.text("logic ask code.facts --goal code(X,Y)"),
+        "X = 'Namibia', Y = 'NA'\nX = null, Y = 'NU'\n"
+    );
+}
+
+#[test]
 fn both_engines_question_an_ontology() {
     let desk = Desk::new();
     let triples = "@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .

@@ -119,7 +119,8 @@ impl Listing {
         let search = if options.free { Search::Free } else { Search::Alternate };
         let is_listed = options.all || options.intermediate || options.most.is_some();
         let (enough, mut last, mut printed) = (Cancel::default(), None, Ok(()));
-        let outcome = gumption_problems::with_switch(&enough, run, |run| {
+        let run = &run.or_cancelled_by(enough.clone());
+        let outcome =
             file.model.solve_with(&Settings { search, ..Settings::default() }, run, |better| {
                 if printed.is_err() || self.has_enough(options) {
                     return;
@@ -137,8 +138,7 @@ impl Listing {
                 if printed.is_err() || self.has_enough(options) {
                     enough.cancel();
                 }
-            })
-        })?;
+            })?;
         // Another thread may have found a better solution after the last one that was asked for.
         let (solution, objective) = last.unzip();
         self.objective = objective.flatten();

@@ -144,15 +144,8 @@ impl Answer {
         match self {
             Self::Plan(schedule) => schedule.status,
             Self::FlatZinc(listing) => listing.status,
-            Self::Cnf { outcome, .. } => match outcome.status() {
-                sat::Status::Solved => Status::Solved,
-                sat::Status::Impossible => Status::Impossible,
-                sat::Status::Stopped => Status::Stopped,
-            },
-            Self::Colouring { colouring, .. } => match colouring.status {
-                colouring::Status::Optimal => Status::Optimal,
-                colouring::Status::Solved => Status::Solved,
-            },
+            Self::Cnf { outcome, .. } => outcome.status(),
+            Self::Colouring { colouring, .. } => colouring.status,
         }
     }
 

@@ -93,7 +93,7 @@ impl<'a, 'b> Prover<'a, 'b> {
         if clique.len() == colours {
             self.fill_cliques(&mut formula, core, colours);
         }
-        let solver = Solver::new(formula, self.run, self.board.question(colours))?;
+        let solver = Solver::new(formula, &self.run.or_cancelled_by(self.board.question(colours)))?;
         self.questions.push(Question { colours, core, solver, conflicts: 0, allowance: 0 });
         Ok(())
     }

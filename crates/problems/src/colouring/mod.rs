@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use gumption_core::Run;
-//! use gumption_problems::colouring::{Graph, Status};
+//! use gumption_problems::{Status, colouring::Graph};
 //!
 //! let ring = Graph::new(5, (0..5).map(|vertex| [vertex, (vertex + 1) % 5]))?;
 //! let found = ring.colour(&Run::default(), |_| ())?;
@@ -24,7 +24,7 @@ mod tabu;
 
 use std::fmt;
 
-use gumption_core::{Result, Run, ensure, words::counted};
+use gumption_core::{Result, Run, Status, ensure, words::counted};
 use serde::Serialize;
 
 pub use self::graph::Graph;
@@ -32,16 +32,6 @@ use self::{board::Board, exact::Prover, greedy::Peeled, improve::Improver};
 
 /// The work of a first turn, in steps of a nanosecond or two.
 const FIRST_TURN: u64 = 200_000;
-
-/// What is known of a colouring.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// It is proved that no colouring has fewer colours.
-    Optimal,
-    /// One with fewer may exist.
-    Solved,
-}
 
 /// A colouring that has been checked against every edge.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -125,9 +115,7 @@ impl fmt::Display for Colouring {
         let (colours, bound) = (counted(self.objective, "colour"), self.bound);
         match self.status {
             Status::Optimal => write!(out, "{colours}, which is optimal")?,
-            Status::Solved => {
-                write!(out, "{colours}, not proved optimal; at least {bound} are needed")?
-            }
+            _ => write!(out, "{colours}, not proved optimal; at least {bound} are needed")?,
         }
         match bound {
             0 | 1 => writeln!(out, ".")?,

@@ -6,7 +6,10 @@ use gumption_core::{
     Run, Threads,
     random::{Generator, Rng, generator},
 };
-use gumption_problems::colouring::{Colouring, Graph, Status};
+use gumption_problems::{
+    Status,
+    colouring::{Colouring, Graph},
+};
 
 fn graph_where(count: u32, mut is_edge: impl FnMut(u32, u32) -> bool) -> Graph {
     let pairs = (0..count).flat_map(|one| (0..one).map(move |other| [one, other]));

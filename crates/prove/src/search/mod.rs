@@ -23,6 +23,8 @@ mod unify;
 
 use std::sync::Arc;
 
+use gumption_core::Race;
+
 use self::{
     active::Active,
     bank::{Bank, Id, Measure},
@@ -35,12 +37,7 @@ use self::{
     subsume::{Subsumer, Summary},
     unify::Unifier,
 };
-use crate::{
-    clausify::Clauses,
-    schedule::{Progress, Race},
-    strategy::Strategy,
-    syntax::Sort,
-};
+use crate::{clausify::Clauses, schedule::Progress, strategy::Strategy, syntax::Sort};
 
 /// Clauses with more symbols or literals than these are dropped.
 const MOST_SIZE: u32 = 20_000;

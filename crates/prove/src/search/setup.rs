@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gumption_core::{Result, random::mix};
+use gumption_core::{Race, Result, random::mix};
 
 use super::{
     FIRST_COLLECTION, Search,
@@ -16,7 +16,6 @@ use crate::{
     clausify::{Clauses, InputClause},
     derivation::Rule,
     relevance,
-    schedule::Race,
     strategy::{Precedence, Strategy, Weighting},
     syntax::{Formula, Mode, Sort, Symbol, Term},
 };

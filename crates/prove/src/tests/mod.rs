@@ -8,15 +8,11 @@ mod statuses;
 
 use std::{sync::Arc, time::Duration};
 
-use gumption_core::{Run, Threads};
+use gumption_core::{Race, Run, Threads};
 
 use crate::{
-    Options, Outcome, Problem,
-    clausify::Clauses,
-    derivation::Derivation,
-    schedule::{Progress, Race},
-    search::Search,
-    strategy::Strategy,
+    Options, Outcome, Problem, clausify::Clauses, derivation::Derivation, schedule::Progress,
+    search::Search, strategy::Strategy,
 };
 
 /// So many rounds of a random test, or that times `GUMPTION_ROUNDS` for a thorough run.
@@ -41,7 +37,7 @@ fn prove(text: &str) -> Outcome {
 /// How far one strategy gets with so much work, and any proof.
 fn saturate(problem: &Problem, strategy: Strategy, work: u64) -> (Progress, Option<Derivation>) {
     let race = Race::new(&Run::default());
-    let clauses = Clauses::new(problem, false, strategy.splits, &race.run).unwrap();
+    let clauses = Clauses::new(problem, false, strategy.splits, &race).unwrap();
     let mut search = Search::new(Arc::new(clauses), strategy, 1 << 30, &race).unwrap();
     let progress = search.advance(work, &race);
     (progress, (progress == Progress::Refuted).then(|| search.explain()))

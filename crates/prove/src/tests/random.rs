@@ -1,7 +1,7 @@
 //! Random problems, decided by trying every small structure.
 
 use gumption_core::{
-    Run,
+    Race, Run,
     random::{Generator, generator},
 };
 
@@ -10,22 +10,17 @@ use super::{
     parse, saturate,
 };
 use crate::{
-    Options, Problem, Status,
-    check::check,
-    clausify::Clauses,
-    derivation::Derivation,
-    ground::Grounding,
-    schedule::{Progress, Race},
-    strategy::Strategy,
+    Options, Problem, Status, check::check, clausify::Clauses, derivation::Derivation,
+    ground::Grounding, schedule::Progress, strategy::Strategy,
 };
 
 /// Whether the SAT engine refutes the problem, if it takes it.
 fn by_grounding(problem: &Problem, splits: bool) -> Option<Option<Derivation>> {
     let race = Race::new(&Run::default());
     let mut grounding =
-        Grounding::plan(Clauses::new(problem, false, splits, &race.run).unwrap().into())?;
+        Grounding::plan(Clauses::new(problem, false, splits, &race).unwrap().into())?;
     grounding.build(&race).unwrap();
-    Some(grounding.decide(&race.run).unwrap())
+    Some(grounding.decide(&race).unwrap())
 }
 
 /// Whether each of several methods refutes a problem, leaving out those that do not finish.

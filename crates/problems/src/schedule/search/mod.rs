@@ -17,7 +17,7 @@ use gumption_core::{Error, Result, Run};
 
 use self::{breed::Breeder, network::Network, pool::Pool, record::Record, shop::Shop};
 use super::plan::{Plan, Time};
-use crate::{Step, with_switch};
+use crate::Step;
 
 /// Beyond this many tasks a proof is unlikely, so the heuristics go first on every thread.
 const PROVABLE: usize = 600;
@@ -76,7 +76,7 @@ pub fn search(
     let record = Record::new(plan, goal, bound::makespan(&network, run), listener);
     let race =
         Race { network: &network, shop, record: &record, pool: Mutex::new(Pool::new()), goal };
-    let ended = with_switch(&record.settled, run, |run| race.run(threads, run));
+    let ended = race.run(threads, &run.or_cancelled_by(record.settled.clone()));
     match ended {
         Ok(()) | Err(Error::Stopped) => record.finish(method),
         Err(error) => Err(error),
