@@ -1,0 +1,17 @@
+; The direct road from the depot to the school is the long way round.
+(define (problem morning)
+  (:domain delivery)
+  (:objects van - van books flour - parcel depot mill school bakery - place)
+  (:init
+    (at van depot) (at books depot) (at flour mill)
+    (road depot school) (= (distance depot school) 14)
+    (road depot mill) (= (distance depot mill) 3)
+    (road mill depot) (= (distance mill depot) 3)
+    (road mill bakery) (= (distance mill bakery) 4.5)
+    (road bakery school) (= (distance bakery school) 2)
+    (road school bakery) (= (distance school bakery) 2)
+    (road school mill) (= (distance school mill) 9)
+    (road school depot) (= (distance school depot) 14)
+    (road bakery mill) (= (distance bakery mill) 4.5))
+  (:goal (and (at books school) (at flour bakery) (at van depot)))
+  (:metric minimize (total-cost)))
