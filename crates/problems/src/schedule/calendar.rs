@@ -8,8 +8,8 @@ use gumption_table::written_date;
 use super::plan::Time;
 use crate::Number;
 
-const HOUR: f64 = 3600.0;
-const DAY: f64 = 24.0 * HOUR;
+pub(crate) const HOUR: f64 = 3600.0;
+pub(crate) const DAY: f64 = 24.0 * HOUR;
 /// The first day of 1970 was a Thursday.
 const FIRST_WEEKDAY: f64 = 3.0;
 /// Times are first counted in these parts of a second.
@@ -76,29 +76,30 @@ impl Week {
         }
     }
 
-    fn day(self) -> f64 {
+    pub(crate) fn day(self) -> f64 {
         (self.hours_per_day * HOUR).round()
     }
 
-    fn opening(self) -> f64 {
+    /// The time of day at which work usually begins.
+    pub(crate) fn opening(self) -> f64 {
         if self.hours_per_day > 15.0 { 0.0 } else { 9.0 * HOUR }
     }
 
     /// The working seconds up to an instant, or up to the end of its day.
-    pub(crate) fn worked_by(self, instant: f64, is_whole_day: bool) -> f64 {
+    pub(crate) fn worked_by(self, instant: f64, opening: f64, is_whole_day: bool) -> f64 {
         let (day, days) = ((instant / DAY).floor() + FIRST_WEEKDAY, f64::from(self.days_per_week));
         let (week, weekday) = (day.div_euclid(7.0), day.rem_euclid(7.0));
-        let today = if is_whole_day { DAY } else { instant.rem_euclid(DAY) - self.opening() };
+        let today = if is_whole_day { DAY } else { instant.rem_euclid(DAY) - opening };
         let today = if weekday < days { today.clamp(0.0, self.day()) } else { 0.0 };
         (week * days + weekday.min(days)) * self.day() + today
     }
 
     /// The midnight before that much has been worked, and the time of day.
-    fn instant(self, worked: f64, is_finish: bool) -> (f64, f64) {
+    pub(crate) fn instant(self, worked: f64, opening: f64, is_finish: bool) -> (f64, f64) {
         let (passed, days) = (worked / self.day(), f64::from(self.days_per_week));
         let workday = if is_finish { passed.ceil() - 1.0 } else { passed.floor() };
         let day = 7.0 * workday.div_euclid(days) + workday.rem_euclid(days) - FIRST_WEEKDAY;
-        (day * DAY, self.opening() + worked - workday * self.day())
+        (day * DAY, opening + worked - workday * self.day())
     }
 }
 
@@ -109,13 +110,22 @@ pub struct Calendar {
     pub(crate) tick: i64,
     pub(crate) unit: Option<Unit>,
     pub(crate) week: Week,
+    /// The time of day at which work begins.
+    pub(crate) opening: f64,
     /// The working seconds from 1970 to time 0, if the plan has dates.
     pub(crate) origin: Option<f64>,
 }
 
 impl Default for Calendar {
     fn default() -> Self {
-        Self { tick: (HOUR * GRAINS) as i64, unit: None, week: Week::default(), origin: None }
+        let week = Week::default();
+        Self {
+            tick: (HOUR * GRAINS) as i64,
+            unit: None,
+            week,
+            opening: week.opening(),
+            origin: None,
+        }
     }
 }
 
@@ -149,7 +159,10 @@ impl Calendar {
         let begun = (first..last).step_by(step).map(|count| count as f64 * day);
         begun
             .map(|worked| {
-                ((worked - origin) / unit, written_date(self.week.instant(worked, false).0))
+                (
+                    (worked - origin) / unit,
+                    written_date(self.week.instant(worked, self.opening, false).0),
+                )
             })
             .collect()
     }
@@ -157,7 +170,8 @@ impl Calendar {
     /// A finish that falls between two working days belongs to the first, and a start to the second.
     pub(crate) fn date(&self, ticks: Time, is_finish: bool) -> Option<String> {
         let origin = self.origin?;
-        let (midnight, time) = self.week.instant(origin + self.seconds(ticks), is_finish);
+        let (midnight, time) =
+            self.week.instant(origin + self.seconds(ticks), self.opening, is_finish);
         let counts_days = [origin, self.seconds(1)].iter().all(|own| own % self.week.day() == 0.0);
         if counts_days {
             return Some(written_date(midnight));

@@ -181,8 +181,11 @@ fn sentence(plan: &Plan, requirement: Requirement, involved: &BTreeMap<usize, us
         }
         Requirement::Deadline(task) => {
             let deadline = plan.tasks[task].deadline.unwrap_or_default();
+            let typed = plan.tasks[task].typed_deadline.as_ref();
+            let typed = typed
+                .map_or(String::new(), |own| format!(", the last working time before `{own}`"));
             let when = match calendar.date(deadline, true).zip(calendar.date(0, false)) {
-                Some((date, start)) => format!("by {date}; work begins on {start}"),
+                Some((date, start)) => format!("by {date}{typed}; work begins on {start}"),
                 None => format!("by time {}", calendar.number(deadline)),
             };
             format!("{} must finish {when}.", timed(task))

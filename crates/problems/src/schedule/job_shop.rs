@@ -34,7 +34,28 @@ fn words(line: &str) -> impl Iterator<Item = &str> + Clone {
     line.split('#').next().unwrap_or_default().split(is_gap).filter(|word| !word.is_empty())
 }
 
-/// Whether a text begins as a job shop does: after any prose, with the two counts on their own line.
+/// The name of the text's kind of shop, if it is one of those that are not read.
+fn other_shop(text: &str) -> Option<&'static str> {
+    let is_flow = |line: &str| line.trim().eq_ignore_ascii_case("processing times :");
+    if lines(text).take(5).any(is_flow) {
+        return Some("flow shop");
+    }
+    // Below three counts, a job lists its steps, and a step its pairs of a machine and a duration.
+    let is_flexible_job = |line: &str| {
+        let mut numbers = words(line).map(|word| word.parse::<u16>().ok().map(usize::from));
+        for _ in 0..numbers.next()?? {
+            let choices = numbers.next()??;
+            numbers.nth((2 * choices).checked_sub(1)?)??;
+        }
+        numbers.next().is_none().then_some(())
+    };
+    let mut filled = lines(text).filter(|line| words(line).next().is_some());
+    let counts = Vec::from_iter(words(filled.next()?).map(|word| word.parse::<f64>().is_ok()));
+    filled.next().filter(|_| counts == [true; 3]).and_then(is_flexible_job)?;
+    Some("flexible job shop")
+}
+
+/// Whether a text begins as a shop does: after any prose, with the counts on their own line.
 pub fn is_job_shop(text: &str) -> bool {
     let is_number = |word: &str| word.parse::<i64>().is_ok();
     let mut numeric =
@@ -42,7 +63,8 @@ pub fn is_job_shop(text: &str) -> bool {
     let is_table = lines(text)
         .take(20)
         .any(|line| line.to_lowercase().contains("duration") && !line.contains('#'));
-    !is_table && numeric.next().is_some_and(|line| matches!(words(line).count(), 2 | 4 | 6))
+    other_shop(text).is_some()
+        || !is_table && numeric.next().is_some_and(|line| matches!(words(line).count(), 2 | 4 | 6))
 }
 
 fn instances<'a>(text: &'a str, file: &str) -> Result<Vec<Instance<'a>>> {
@@ -158,6 +180,12 @@ impl Plan {
     ///
     /// If it holds several, `instance` is the name of one, or its position counted from 1.
     pub fn from_job_shop(text: &str, file: &str, instance: Option<&str>) -> Result<Self> {
+        if let Some(kind) = other_shop(text) {
+            let help = "help: state it in MiniZinc, and see `gumption solve --register`";
+            return Err(Error::Unsupported(format!(
+                "{file} is a {kind}, which is not read\n{help}"
+            )));
+        }
         let all = instances(text, file)?;
         let lines = &chosen(&all, instance, file)?.lines;
         let (head, rows) = (format!("{file}:{}", lines[0].number), &lines[1..]);

@@ -26,6 +26,8 @@ pub(crate) struct Task {
     pub duration: Time,
     pub earliest: Time,
     pub deadline: Option<Time>,
+    /// The deadline as it was typed, if that is outside working time.
+    pub typed_deadline: Option<String>,
     /// Each resource that it holds from start to finish, once, with the amount.
     pub needs: Vec<(usize, i64)>,
 }

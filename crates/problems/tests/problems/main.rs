@@ -2,6 +2,7 @@
 
 mod colouring;
 mod job_shop;
+mod layouts;
 mod plans;
 mod tables;
 
@@ -9,7 +10,7 @@ use gumption_core::{Result, Run, Threads};
 use gumption_problems::schedule::{Plan, Schedule, TableOptions};
 use gumption_table::{Column, Table};
 
-/// Reads lines whose cells are parted by `|`. Its dates are the days of March 2030, as `Mar 4`.
+/// Reads lines whose cells are parted by `|`. Its dates are the days of March 2030, as `Mar 4 08:30`.
 fn read_table(text: &str, options: &TableOptions) -> Result<(Plan, Vec<String>)> {
     const FIRST_OF_MARCH: f64 = 21_974.0;
     let rows =
@@ -18,10 +19,13 @@ fn read_table(text: &str, options: &TableOptions) -> Result<(Plan, Vec<String>)>
         Column::texts(rows[0][at], rows[1..].iter().map(|row| row.get(at).unwrap_or(&"")))
     };
     let table = Table::new((0..rows[0].len()).map(column).collect()).unwrap();
-    let day = |cell: &&str| cell.strip_prefix("Mar ").map_or(f64::NAN, |day| day.parse().unwrap());
-    let dates = |_: &str, cells: &[&str]| {
-        Ok(cells.iter().map(|cell| 86_400.0 * (FIRST_OF_MARCH + day(cell) - 1.0)).collect())
+    let instant = |cell: &&str| {
+        let Some(date) = cell.strip_prefix("Mar ") else { return f64::NAN };
+        let parts = date.split([' ', ':']).zip([86_400.0, 3600.0, 60.0]);
+        let seconds: f64 = parts.map(|(own, size)| own.parse::<f64>().unwrap() * size).sum();
+        86_400.0 * (FIRST_OF_MARCH - 1.0) + seconds
     };
+    let dates = |_: &str, cells: &[&str]| Ok(cells.iter().map(instant).collect());
     Plan::from_table(&table, "plan.csv", options, &dates, &Run::default())
 }
 

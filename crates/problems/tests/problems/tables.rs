@@ -5,7 +5,7 @@ use gumption_problems::schedule::{Role, Schedule, TableOptions, Unit, Week};
 
 use crate::{read_table, solved, starts};
 
-fn schedule(text: &str, options: &TableOptions) -> Schedule {
+pub fn schedule(text: &str, options: &TableOptions) -> Schedule {
     solved(
         &read_table(text, options).unwrap_or_else(|error| panic!("{text}: {error}")).0,
         1,
@@ -13,7 +13,7 @@ fn schedule(text: &str, options: &TableOptions) -> Schedule {
     )
 }
 
-fn plain(text: &str) -> Schedule {
+pub fn plain(text: &str) -> Schedule {
     schedule(text, &TableOptions::default())
 }
 
@@ -183,7 +183,7 @@ fn faults_name_their_row() {
             "task | duration | after\nDig | 2\nPour | 1 | Digg",
             "plan.csv: row 2 below the header (`Pour`): `Digg` in column `after` is no task of the table\nhelp: did you mean `Dig`?",
         ),
-        ("task | duration | after\na | 2\nb | 1 | 1", "add an ID column"),
+        ("task | duration | after\na | 2\nb | 1 | 7", "add an ID column"),
         (
             "id | duration | after\n1 | 2\n2 | 1\n3 | 1\n4 | 1 | 1-3",
             "`1-3` in column `after` is no task",

@@ -35,8 +35,20 @@ pub fn is_blank(cell: &str) -> bool {
         || ["none", "nil", "n/a", "[]"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+/// Whether a spreadsheet left this in place of a formula's value, as `#REF!`.
+pub fn is_spreadsheet_error(cell: &str) -> bool {
+    let Some(word) = cell.strip_prefix('#') else { return false };
+    let is_shouted = word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase);
+    is_shouted && (word.ends_with(['!', '?']) || ["N/A", "NA"].contains(&word))
+}
+
 /// Where each item of a list begins and ends. Commas inside brackets separate nothing.
 pub fn items(cell: &str) -> Vec<std::ops::Range<usize>> {
+    items_parted(cell, true)
+}
+
+/// The same, for a list whose commas may belong to its items.
+pub fn items_parted(cell: &str, by_commas: bool) -> Vec<std::ops::Range<usize>> {
     let is_wrapped = cell.len() > 1 && cell.starts_with('[') && cell.ends_with(']');
     let (mut start, end) = (usize::from(is_wrapped), cell.len() - usize::from(is_wrapped));
     let (mut ranges, mut depth, first) = (Vec::new(), 0u32, start);
@@ -44,6 +56,7 @@ pub fn items(cell: &str) -> Vec<std::ops::Range<usize>> {
         match letter {
             '(' | '[' => depth += 1,
             ')' | ']' => depth = depth.saturating_sub(1),
+            ',' if !by_commas => {}
             ',' | ';' | '|' | '，' | '；' | '、' if depth == 0 || first + at == end => {
                 let is_margin = |c: char| c == ' ' || is_wrapped && matches!(c, '"' | '\'');
                 let item = cell[start..first + at].trim_start_matches(is_margin);
@@ -99,9 +112,10 @@ pub struct Span {
     pub unit: Option<Unit>,
 }
 
-/// `2.5`, `3d`, `1 h 30 min` or `1:30`. A question mark may mark it as an estimate.
+/// `2.5`, `3d`, `1 h 30 min` or `1:30`. A question mark or a tilde may mark it as an estimate.
 pub fn span(text: &str, decimal_comma: Option<bool>, week: Week) -> Option<Span> {
-    let text = text.trim().trim_end_matches(['?', '.']).replace("working ", "");
+    let text =
+        text.trim().trim_start_matches('~').trim_end_matches(['?', '.']).replace("working ", "");
     let (sign, text) = match text.strip_prefix(['-', '−']) {
         Some(rest) => (-1.0, rest.trim()),
         None => (1.0, text.strip_prefix('+').unwrap_or(&text).trim()),

@@ -8,7 +8,7 @@ use gumption_core::{
 };
 use gumption_table::Table;
 
-use super::{TableOptions, cells};
+use super::{TableOptions, cells, mentions};
 use crate::schedule::Unit;
 
 /// What a column says of each task.
@@ -20,6 +20,10 @@ pub enum Role {
     Task,
     /// The job whose steps, of which it is one, follow one another.
     Job,
+    /// Its place among the steps of its job.
+    Step,
+    /// Its outline level or its dotted code, which shows the summary that it belongs to.
+    Outline,
     /// How long it takes.
     Duration,
     /// The unit of its duration.
@@ -32,6 +36,8 @@ pub enum Role {
     Successors,
     /// How long it waits after its predecessors.
     Lag,
+    /// Which ends its links join, as `SS`.
+    Link,
     /// Who and what it needs.
     Resources,
     /// How much it needs of each resource.
@@ -46,7 +52,7 @@ pub enum Role {
 
 /// The role's own name, and then the headers that have it, best first, without spaces or plurals.
 /// Roles are given out in this order.
-const HEADERS: [(Role, &str, &str); 14] = [
+const HEADERS: [(Role, &str, &str); 17] = [
     (
         Role::Predecessors,
         "predecessors",
@@ -69,6 +75,12 @@ const HEADERS: [(Role, &str, &str); 14] = [
         "taskname task activityname activity name operation step title job item workitem description taskdescription activitydescription summary",
     ),
     (
+        Role::Step,
+        "step",
+        "seq sequence seqno sequenceno sequencenumber step stepno stepnumber opno operationno operationnumber order",
+    ),
+    (Role::Outline, "outline", "outlinelevel indentlevel outlinenumber outline wbs wbscode"),
+    (
         Role::Duration,
         "duration",
         "duration dur taskduration estimatedduration estduration plannedduration expectedduration originalduration processingtime length time estimatedtime expectedtime timerequired estimate estimated est _ effort",
@@ -76,6 +88,11 @@ const HEADERS: [(Role, &str, &str); 14] = [
     (Role::Unit, "unit", "unit timeunit durationunit"),
     (Role::Milestone, "milestone", "milestone ismilestone"),
     (Role::Lag, "lag", "lag"),
+    (
+        Role::Link,
+        "link",
+        "linktype dependencytype predecessortype relationshiptype relationtype relationship relation link type",
+    ),
     (
         Role::Resources,
         "resources",
@@ -157,7 +174,8 @@ impl Field {
 #[derive(Debug)]
 pub struct Sheet<'a> {
     pub file: &'a str,
-    pub rows: usize,
+    /// Where each row was below the header, from 1, before any were dropped.
+    pub numbers: Vec<usize>,
     pub fields: Vec<Field>,
 }
 
@@ -166,8 +184,13 @@ impl<'a> Sheet<'a> {
         let field = |own: &gumption_table::Column| {
             Field::new(&own.name, own.written(|number| number.to_string()))
         };
-        let mut sheet =
-            Self { file, rows: table.rows(), fields: table.columns().iter().map(field).collect() };
+        let mut sheet = Self {
+            file,
+            numbers: (1..=table.rows()).collect(),
+            fields: table.columns().iter().map(field).collect(),
+        };
+        sheet.drop_empty_rows();
+        let repeated = sheet.resolve_dittos();
         for (role, name) in options.columns.iter().filter(|told| !told.1.is_empty()) {
             let at = sheet.position(name).ok_or_else(|| {
                 let names = Vec::from_iter(sheet.fields.iter().map(|own| &*own.name));
@@ -192,7 +215,7 @@ impl<'a> Sheet<'a> {
             match [Role::Duration, Role::Task, Role::Id, Role::Job].map(|role| sheet.field(role)) {
                 [None, ..] => "duration",
                 [_, None, None, None] => "task",
-                _ => return Ok(sheet),
+                _ => return sheet.check_cells(&repeated).map(|()| sheet),
             };
         let names = listed(sheet.fields.iter().map(|own| format!("`{}`", own.name)));
         Err(Error::Input(format!(
@@ -209,12 +232,27 @@ impl<'a> Sheet<'a> {
 
     fn assign(&mut self, role: Role, headers: &str) {
         let has_links = self.field(Role::Predecessors).or(self.field(Role::Successors)).is_some();
+        let has_jobs = self.field(Role::Job).is_some();
         let suits = |field: &Field| match role {
             _ if field.role.is_some() => false,
             Role::Unit => field.filled().all(|cell| cell.1.parse::<Unit>().is_ok()),
             Role::Job => {
                 let mut seen = HashSet::new();
-                !has_links && field.filled().any(|cell| !seen.insert(cell.1))
+                !has_links
+                    && (field.filled().any(|cell| !seen.insert(cell.1)) || field.heads_groups())
+            }
+            Role::Step => {
+                has_jobs
+                    && field.filled().next().is_some()
+                    && field.filled().all(|cell| cell.1.parse::<f64>().is_ok())
+            }
+            Role::Link => {
+                has_links
+                    && field.filled().any(|(_, cell)| {
+                        cells::items(cell)
+                            .into_iter()
+                            .any(|item| mentions::kind(&cell[item]).is_some())
+                    })
             }
             _ => true,
         };
@@ -226,6 +264,10 @@ impl<'a> Sheet<'a> {
                 }
             }
         }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.numbers.len()
     }
 
     pub fn all(&self, role: Role) -> impl Iterator<Item = &Field> {
@@ -253,7 +295,10 @@ impl<'a> Sheet<'a> {
 
     pub fn error(&self, row: usize, cause: impl std::fmt::Display) -> Error {
         let name = self.name(row).map_or(String::new(), |name| format!(" (`{name}`)"));
-        Error::Input(format!("{}: row {} below the header{name}: {cause}", self.file, row + 1))
+        Error::Input(format!(
+            "{}: row {} below the header{name}: {cause}",
+            self.file, self.numbers[row]
+        ))
     }
 
     /// Names the columns that play no part, in case one was meant to.

@@ -3,14 +3,18 @@
 mod cells;
 mod columns;
 mod links;
+mod mentions;
+mod moments;
+mod outline;
 mod resources;
+mod rows;
 mod times;
 
 pub use columns::Role;
 use gumption_core::{Result, Run, ensure};
 use gumption_table::Table;
 
-use self::columns::Sheet;
+use self::{columns::Sheet, outline::Outline};
 use super::{
     Unit, Week,
     plan::{Plan, Task},
@@ -53,21 +57,27 @@ impl Plan {
             "a working day has 0.25 to 24 hours"
         );
         ensure!((1..=7).contains(&days_per_week), Usage, "a working week has 1 to 7 days");
-        let sheet = Sheet::new(table, file, options)?;
-        ensure!(sheet.rows > 0, Input, "{file} has no tasks");
+        let mut sheet = Sheet::new(table, file, options)?;
+        let mut notes = sheet.drop_totals(options);
+        sheet.fill_jobs_down();
+        ensure!(sheet.rows() > 0, Input, "{file} has no tasks");
+        let outline = Outline::read(&sheet, options)?;
         let task = |row: usize| {
             let name = sheet.name(row).ok_or_else(|| sheet.error(row, "the task has no name"))?;
             let id = sheet.field(Role::Task).and(sheet.cell(Role::Id, row));
             Ok(Task { name, id: id.map(Into::into), ..Task::default() })
         };
         let mut plan =
-            Self { tasks: (0..sheet.rows).map(task).collect::<Result<_>>()?, ..Self::default() };
+            Self { tasks: (0..sheet.rows()).map(task).collect::<Result<_>>()?, ..Self::default() };
         run.check()?;
-        let links = links::read(&sheet, options)?;
+        let links = links::read(&sheet, &outline, options, &mut notes)?;
         run.check()?;
-        let notes = times::Reader { sheet: &sheet, options, dates }.read(&links, &mut plan)?;
+        let times = times::Reader { sheet: &sheet, options, dates };
+        notes.extend(times.read(&links, &outline, &mut plan)?);
         run.check()?;
         resources::read(&sheet, options, &mut plan)?;
+        notes.extend(resources::note(&sheet, options, &plan));
+        notes.extend(outline.dissolve(&sheet, &links, &mut plan)?);
         let jobs = sheet.field(Role::Job).map(|own| {
             format!(
                 "the steps of each `{}` follow one another; --column job= turns that off",

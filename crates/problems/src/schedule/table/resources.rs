@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use gumption_core::{
     Error, Result, ensure,
-    words::{choices, number},
+    words::{choices, listed, number},
 };
 
 use super::{
@@ -16,6 +16,8 @@ use crate::schedule::plan::{Plan, Resource};
 /// Amounts are first counted in these parts of a unit.
 const PARTS: f64 = 6000.0;
 const MOST: f64 = 100_000.0;
+const NOBODY: [&str; 8] =
+    ["unassigned", "not assigned", "tbd", "tba", "tbc", "nobody", "no one", "?"];
 
 #[derive(Debug)]
 struct Need {
@@ -80,14 +82,20 @@ fn needs(sheet: &Sheet, options: &TableOptions) -> Result<Vec<Need>> {
     let mut needs = Vec::new();
     for field in sheet.all(Role::Resources) {
         let is_amounts = holds_amounts(field, options);
+        let by_commas = field.filled().all(|cell| !cell.1.contains(';'));
         for (row, cell) in field.filled() {
             let items = match is_amounts {
                 true => vec![(&*field.name, Some(figure(row, cell)?))],
                 false => Vec::from_iter(
-                    cells::items(cell).into_iter().map(|own| split(&cell[own], options)),
+                    cells::items_parted(cell, by_commas)
+                        .into_iter()
+                        .map(|own| split(&cell[own], options)),
                 ),
             };
             for (at, &(name, own)) in items.iter().enumerate() {
+                if cells::is_blank(name) || NOBODY.contains(&&*cells::plain(name)) {
+                    continue;
+                }
                 let amount =
                     if own.is_some() { own } else { beside(Role::Amount, row, at, items.len())? };
                 let capacity = beside(Role::Capacity, row, at, items.len())?;
@@ -111,7 +119,7 @@ fn needs(sheet: &Sheet, options: &TableOptions) -> Result<Vec<Need>> {
     Ok(needs)
 }
 
-/// Parts `Ann and Bo` where either is also named alone, and refuses `Ann or Bo`.
+/// Parts `Ann and Bo` or `Ann, Bo` where either is also named alone, and refuses `Ann or Bo`.
 fn parted(needs: Vec<Need>, sheet: &Sheet) -> Result<Vec<Need>> {
     let names = HashSet::<String>::from_iter(needs.iter().map(|need| cells::plain(&need.name)));
     let mut all = Vec::new();
@@ -127,7 +135,7 @@ fn parted(needs: Vec<Need>, sheet: &Sheet) -> Result<Vec<Need>> {
                 format!("`{}` looks like a choice of resources\n{help}", need.name),
             ));
         }
-        match [" and ", "&", "+"].into_iter().find(joins) {
+        match [",", " and ", "&", "+"].into_iter().find(joins) {
             Some(gap) => {
                 all.extend(need.name.split(gap).map(|own| Need { name: own.trim().into(), ..need }))
             }
@@ -197,6 +205,16 @@ pub fn read(sheet: &Sheet, options: &TableOptions, plan: &mut Plan) -> Result<()
     Ok(())
 }
 
+/// Lists the resources if commas had a say, since `Smith, John` could be one person or two.
+pub fn note(sheet: &Sheet, options: &TableOptions, plan: &Plan) -> Option<String> {
+    let has_commas = |cell: &str| cells::items(cell) != cells::items_parted(cell, false);
+    let mut lists = sheet.all(Role::Resources).filter(|own| !holds_amounts(own, options));
+    lists.any(|own| own.filled().any(|cell| has_commas(cell.1))).then(|| {
+        let names = listed(plan.resources.iter().map(|own| format!("`{}`", own.name)));
+        format!("the resources are {names}; commas part them, unless a cell of their column has a semicolon")
+    })
+}
+
 /// The capacity that the table gives, or else 1 if that is enough for each task.
 fn written_capacity(group: &[&Need], sheet: &Sheet) -> Result<f64> {
     let (name, mut given) =
@@ -207,7 +225,7 @@ fn written_capacity(group: &[&Need], sheet: &Sheet) -> Result<f64> {
             row,
             format!(
                 "`{name}` has a capacity of {other} here, but of {capacity} in row {}",
-                first + 1
+                sheet.numbers[first]
             ),
         ));
     }

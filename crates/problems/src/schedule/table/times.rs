@@ -1,29 +1,22 @@
 //! Durations, lags, earliest starts and deadlines, brought to one unit and then to whole ticks.
 
-use gumption_core::{Error, Result, ensure, words::number};
+use gumption_core::{Error, Result, words::number};
 use gumption_table::truth;
 
 use super::{
     DateReader, Role, TableOptions,
     cells::{self, Span},
     columns::Sheet,
-    links::{Lag, Written},
+    links::Written,
+    mentions::Lag,
+    moments::{Moment, Windows},
+    outline::Outline,
 };
 use crate::schedule::{
     Calendar, Unit,
     calendar::GRAINS,
     plan::{Link, MOST_TICKS, Plan},
 };
-
-/// The year 1982, as spreadsheets count days.
-const FIRST_DAY_NUMBER: f64 = 30_000.0;
-
-#[derive(Debug, Clone, Copy)]
-enum Moment {
-    After(Span),
-    /// The working seconds since 1970.
-    On(f64),
-}
 
 pub struct Reader<'a> {
     pub sheet: &'a Sheet<'a>,
@@ -33,10 +26,16 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     /// Gives the plan its times, links and calendar, and says what was assumed.
-    pub fn read(&self, links: &[Written], plan: &mut Plan) -> Result<Vec<String>> {
+    pub fn read(
+        &self,
+        links: &[Written],
+        outline: &Outline,
+        plan: &mut Plan,
+    ) -> Result<Vec<String>> {
         let Self { sheet, options, .. } = self;
-        let durations: Vec<Span> =
-            (0..sheet.rows).map(|row| self.duration(row)).collect::<Result<_>>()?;
+        let duration =
+            |row| if outline.is_summary(row) { Ok(Span::default()) } else { self.duration(row) };
+        let durations: Vec<Span> = (0..sheet.rows()).map(duration).collect::<Result<_>>()?;
         let lag = |own: &Written| match (own.lag, durations[own.link.before]) {
             (Some(Lag::Time(span)), _) => Ok(Some(span)),
             (Some(Lag::Share(share)), Span { amount, unit }) => {
@@ -49,8 +48,12 @@ impl Reader<'_> {
             .map(|own| lag(own).map(Option::unwrap_or_default))
             .collect::<Result<_>>()?;
         let work = durations.iter().map(|own| own.amount).sum();
-        let windows = [self.moments(Role::Earliest, work)?, self.moments(Role::Deadline, work)?];
-        let (origin, mut notes) = self.origin(&windows)?;
+        let Windows { moments: windows, origin, opening, mut notes } = self.windows(work)?;
+        for (row, task) in plan.tasks.iter_mut().enumerate() {
+            let is_moved = matches!(windows[1][row], Some(Moment::On { is_moved: true, .. }));
+            task.typed_deadline =
+                sheet.cell(Role::Deadline, row).filter(|_| is_moved).map(Into::into);
+        }
         let offsets = windows.iter().flat_map(|own| own.iter().enumerate()).filter_map(
             |(row, own)| match own {
                 Some(Moment::After(span)) => Some((row, *span)),
@@ -67,7 +70,7 @@ impl Reader<'_> {
         let [earliest, deadlines] = windows.map(|own| {
             Vec::from_iter(own.into_iter().map(|own| match own? {
                 Moment::After(span) => Some(seconds(&span)),
-                Moment::On(worked) => Some(worked - origin?),
+                Moment::On { worked, .. } => Some(worked - origin?),
             }))
         });
         let lengths = [&durations, &lags].map(|own| Vec::from_iter(own.iter().map(seconds)));
@@ -91,7 +94,8 @@ impl Reader<'_> {
                 ..own.link
             };
             plan.links = links.iter().zip(&lengths[1]).map(timed).collect();
-            plan.calendar = Calendar { tick: tick.saturating_mul(grain), unit, week, origin };
+            plan.calendar =
+                Calendar { tick: tick.saturating_mul(grain), unit, week, opening, origin };
             if plan.horizon() <= MOST_TICKS {
                 let step = plan.calendar.length(plan.calendar.number(1));
                 let is_moved = |&own: &f64| {
@@ -121,7 +125,7 @@ impl Reader<'_> {
         Err(Error::Unsupported(format!("{}: the plan is too long to be counted", sheet.file)))
     }
 
-    fn parse(&self, role: Role, cell: &str) -> Option<Span> {
+    pub fn parse(&self, role: Role, cell: &str) -> Option<Span> {
         let span = cells::span(cell, self.options.decimal_comma, self.options.week)?;
         Some(Span { unit: span.unit.or(self.sheet.field(role)?.unit), ..span })
     }
@@ -159,73 +163,6 @@ impl Reader<'_> {
             None if sheet.cell(Role::Milestone, row).is_some_and(is_marked) => Ok(Span::default()),
             None => Err(sheet.error(row, "it has no duration\nhelp: give one, or 0 for a milestone; delete the row if it is a heading")),
         }
-    }
-
-    /// `work` is the sum of the durations' numbers.
-    fn moments(&self, role: Role, work: f64) -> Result<Vec<Option<Moment>>> {
-        let mut moments = vec![None; self.sheet.rows];
-        let Some(field) = self.sheet.field(role) else { return Ok(moments) };
-        let mut dated = vec![""; self.sheet.rows];
-        for (row, cell) in field.filled() {
-            let span = self.parse(role, cell);
-            // A spreadsheet's count of days, or `20300131`, would be a time far beyond all the work.
-            let is_far =
-                |own: Span| own.unit.is_none() && own.amount >= FIRST_DAY_NUMBER.max(4.0 * work);
-            moments[row] = span.map(Moment::After);
-            dated[row] = if span.is_none_or(is_far) { cell } else { "" };
-        }
-        if dated.iter().all(|cell| cell.is_empty()) {
-            return Ok(moments);
-        }
-        let instants = (self.dates)(&field.name, &dated)?;
-        for (row, (cell, instant)) in
-            dated.iter().zip(instants).enumerate().filter(|own| !own.1.0.is_empty())
-        {
-            if instant.is_nan() && moments[row].is_some() {
-                continue;
-            }
-            if instant.is_nan() {
-                return Err(self.sheet.error(
-                    row,
-                    format!(
-                        "`{cell}` in column `{}` is neither a date nor a length of time",
-                        field.name
-                    ),
-                ));
-            }
-            let is_whole_day = role == Role::Deadline && !cell.contains(':');
-            moments[row] = Some(Moment::On(self.options.week.worked_by(instant, is_whole_day)));
-        }
-        Ok(moments)
-    }
-
-    /// When time 0 is, if the plan has dates; and a note if that had to be assumed.
-    fn origin(&self, windows: &[Vec<Option<Moment>>; 2]) -> Result<(Option<f64>, Vec<String>)> {
-        let [earliest, deadline] = windows.each_ref().map(|own| {
-            let dates = own.iter().filter_map(|own| {
-                if let Some(Moment::On(date)) = own { Some(*date) } else { None }
-            });
-            dates.reduce(f64::min)
-        });
-        let Some(start) = &self.options.start else {
-            let file = self.sheet.file;
-            ensure!(
-                earliest.is_some() || deadline.is_none(),
-                Input,
-                "{file} has dates for deadlines, but none for the start\nhelp: say when work begins, as in --start 2030-01-31"
-            );
-            let note = earliest
-                .map(|_| "work begins on the first of the earliest starts; see --start".into());
-            return Ok((earliest, Vec::from_iter(note)));
-        };
-        let instant = (self.dates)("start", &[start])
-            .ok()
-            .and_then(|own| own.first().copied())
-            .filter(|own| !own.is_nan());
-        let instant = instant.ok_or_else(|| {
-            Error::Usage(format!("the start `{start}` is not a date such as 2030-01-31"))
-        })?;
-        Ok((Some(self.options.week.worked_by(instant, false)), Vec::new()))
     }
 
     /// The unit of the answer, which is also that of plain numbers. It is never guessed from a mixture.
