@@ -40,7 +40,7 @@ impl Machine {
             let id = self.procedure(functor, true);
             self.database[id].definition = definition;
         }
-        LIBRARY.into_iter().for_each(|text| self.add_to_library(text));
+        LIBRARY.iter().for_each(|text| self.add_to_library(text));
         let lemma = self.functor_named("$lemma", 2);
         let id = self.procedure(lemma, true);
         self.database[id].tabling = Some(Default::default());

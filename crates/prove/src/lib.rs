@@ -41,7 +41,7 @@ use crate::{
     clausify::{Clauses, MOST_OBJECTS},
     derivation::Derivation,
     schedule::Finding,
-    syntax::{Printer, Statement},
+    syntax::{Mode, Printer, Role, Statement},
 };
 
 /// How to go about a proof.
@@ -72,8 +72,25 @@ impl Problem {
             Err(Error::Stopped) => Outcome::stopped(&self.name, run),
             other => other?,
         };
-        outcome.notes.splice(..0, self.notes.iter().cloned());
+        outcome.notes.splice(..0, self.notes.iter().cloned().chain(self.note_on_claims(options)));
         Ok(outcome)
+    }
+
+    /// Says so if the claims may not mean what their writer hoped.
+    fn note_on_claims(&self, options: &Options) -> Option<String> {
+        match Vec::from_iter(self.statements.iter().filter(|own| own.is_claim()))[..] {
+            [] => None,
+            [claim] => {
+                let asks = options.answer || claim.role == Role::Question;
+                (asks && claim.formula.prefix(Mode::Any).0.is_empty()).then(|| {
+                    format!("`{}` does not begin with `?[X]:`, so it has no answers", claim.name)
+                })
+            }
+            ref all => Some(format!(
+                "the {} conjectures are taken as one, so all of them must follow",
+                all.len()
+            )),
+        }
     }
 
     fn attempt(&self, options: &Options, run: &Run) -> Result<Outcome> {

@@ -28,10 +28,11 @@ pub(super) fn explain(model: &Model, run: &Run) -> Result<Conflict> {
     names.retain(|name| seen.insert(*name));
     let (mut needed, mut doubtful): (Vec<usize>, Vec<usize>) =
         (Vec::new(), (0..names.len()).collect());
+    type Judge<'a> = Box<dyn FnMut(&[usize]) -> Verdict + 'a>;
     let request = Request { with_objective: true, with_switches: true, ..Request::default() };
     let finished = guarded(|| {
         // Values that only named constraints bound may be too large once those can be off.
-        let mut judge: Box<dyn FnMut(&[usize]) -> Verdict> = match translate(model, request, run) {
+        let mut judge: Judge = match translate(model, request, run) {
             Ok(program) => {
                 let mut engine = Engine::new(&program, run, &Cancel::default())?;
                 Box::new(move |kept| with_switches(model, &program, &mut engine, kept))

@@ -262,7 +262,7 @@ impl<'a, 'b> Worker<'a, 'b> {
             plan.preferred.push(cost.at_most(best - stride));
             plan.conflicts = RESTART;
         }
-        plan.is_unguided = !self.is_first && self.restarts.count % 4 == 0;
+        plan.is_unguided = !self.is_first && self.restarts.count.is_multiple_of(4);
         self.stride = match self.search(plan)? {
             Step::Found(assignment) => 2 * (best - assignment.low(cost)),
             _ => stride / 8,

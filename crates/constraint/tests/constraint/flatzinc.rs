@@ -106,7 +106,8 @@ fn every_builtin_means_what_it_should_plain_reified_and_implied() {
                 ["bool_and", "bool_or", "bool_xor", "array_bool_and", "array_bool_or"]
                     .contains(&name);
             let reified = if is_connective { "" } else { "_reif" };
-            let forms: [(_, _, fn(bool, bool) -> bool); 4] = [
+            type Meaning = fn(bool, bool) -> bool;
+            let forms: [(_, _, Meaning); 4] = [
                 ("", "", |holds, _| holds),
                 (reified, ",r", |holds, r| holds == r),
                 (reified, ",false", |holds, _| !holds),

@@ -254,6 +254,11 @@ fn arguments(operation: Operation, result: Span, [a, b]: [Span; 2]) -> [Span; 2]
             [result.times(b).plus(Span::ALL.remainders(b)), Span::ALL]
         }
         (Operation::Power, Some(by @ 2.0..)) => [signed(result.roots(by)), Span::ALL],
+        (Operation::Power, _) if a.low >= 2.0 => {
+            // The margin covers the rounding of logarithms.
+            let least = (result.low.max(1.0).log(a.high) - 1e-6).ceil().max(0.0);
+            [Span::ALL, Span::new(least, (result.high.max(1.0).log(a.low) + 1e-6).floor())]
+        }
         (Operation::Abs, _) => [signed(result); 2],
         (Operation::Min, _) => extreme(Span::from(result.low)),
         (Operation::Max, _) => extreme(Span::up_to(result.high)),

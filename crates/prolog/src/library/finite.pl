@@ -77,8 +77,13 @@ cumulative(Tasks, Options) :-
     ->  '$fd_integers'([Start, Duration, End, Demand]), #>=(Duration, 0), #>=(Demand, 0), #=(End, Start + Duration)
     ;   type_error(task, Task)
     ).
-serialized(Starts, Durations) :- maplist('$fd_unit_task', Starts, Durations, Tasks), cumulative(Tasks).
+serialized(Starts, Durations) :- maplist('$fd_unit_task', Starts, Durations, Tasks), cumulative(Tasks),
+    maplist('$fd_not_amid'(Tasks), Tasks).
 '$fd_unit_task'(Start, Duration, task(Start, Duration, _, 1, _)).
+% A task of no duration uses nothing, but still may not fall inside another.
+'$fd_not_amid'(Tasks, task(Start, Duration, _, _, _)) :-
+    ( fd_inf(Duration, 0) -> maplist('$fd_outside'(Start), Tasks) ; true ).
+'$fd_outside'(Time, task(Start, _, End, _, _)) :- '$fd'(#\/(#=<(Time, Start), #>=(Time, End))).
 
 zcompare(Order, A, B) :-
     '$fd'(#<==>(Below, #<(A, B))), '$fd'(#<==>(Above, #>(A, B))), #=(Sign, Above - Below),

@@ -48,7 +48,7 @@ impl Id {
     }
 
     pub fn as_variable(self) -> Option<usize> {
-        self.is_variable().then_some((self.0 - VARIABLE) as usize)
+        self.0.checked_sub(VARIABLE).map(|own| own as usize)
     }
 }
 

@@ -208,9 +208,13 @@ impl<'a, 'b> Parser<'a, 'b> {
         match head.kind {
             Kind::Mark | Kind::End => return Err(self.unexpected(wanted)),
             Kind::Defined => {
+                let help = match head.text {
+                    "$distinct" => "write \"distinct objects\" in double quotes, and they differ",
+                    _ => "use a symbol of your own, and state its axioms",
+                };
                 return Err(Error::Unsupported(format!(
                     "{}: `{}` is not supported: there is no arithmetic or other built-in theory\n\
-                     help: use a symbol of your own, and state its axioms",
+                     help: {help}",
                     self.lexer.place(head.offset),
                     excerpt(head.text)
                 )));

@@ -170,6 +170,11 @@ impl Reader<'_> {
             let message = format!("`{role}` is not a role that can be used\n{help}");
             return Err(parser.lexer.error(written.offset, message));
         };
+        if is_clause && role == Role::Question {
+            let message = "a clause cannot be a question, since its variables mean \"for all\"\n\
+                           help: write it as `fof(name, question, ?[X]: p(X)).`";
+            return Err(parser.lexer.error(written.offset, message.to_owned()));
+        }
         parser.expect(",")?;
         let formula = parser.sentence(is_clause, &mut self.names)?;
         if parser.accept(",")? { skip_annotations(parser) } else { parser.expect(")") }?;

@@ -174,3 +174,14 @@ fn conformance_no_tptp_problem_gets_a_wrong_status() {
     }
     assert!(unsolved.len() <= 12, "{unsolved:?}");
 }
+
+#[test]
+fn claims_that_may_mislead_are_noted_or_refused() {
+    let note = |text: &str| prove(&format!("fof(a, axiom, p(a)). {text}")).notes.concat();
+    assert!(note("fof(q, question, p(a)).").contains("`q` does not begin with `?[X]:`"));
+    assert!(note("fof(c, conjecture, p(a)). fof(d, conjecture, p(b)).").contains("all of them"));
+    assert_eq!(note("fof(q, question, ?[X]: p(X))."), "");
+    let error = |text| crate::Problem::parse("test.p", text).unwrap_err().to_string();
+    assert!(error("cnf(q, question, p(X)).").contains("fof(name, question, ?[X]: p(X))"));
+    assert!(error("fof(a, axiom, $distinct(a, b)).").contains("\"distinct objects\""));
+}
