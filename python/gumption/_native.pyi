@@ -677,6 +677,12 @@ class Graph:
         cls, labels: list[str], ends: list[int], edge_labels: list[str], directed: bool
     ) -> Self: ...
     @staticmethod
+    def edge_columns(
+        names: list[str], ends: Sequence[str] | None, labels: Sequence[str | None]
+    ) -> tuple[list[int | None], list[str]]: ...
+    @staticmethod
+    def vertex_columns(names: list[str], vertex_label: str | None) -> tuple[int, int | None]: ...
+    @staticmethod
     def read(
         path: _Path,
         vertices: _Path | None,

@@ -63,6 +63,8 @@ class Graph:
         if any(map(_data.is_missing, self._vertices)):
             raise ValueError("a vertex is None or NaN\nhelp: drop the edges that lack an end")
         places = {vertex: place for place, vertex in enumerate(self._vertices)}
+        # The names under which a NetworkX pattern may have its labels.
+        self._attributes: tuple[str | None, str | None] = (None, None)
         self._own = _native.Graph(
             [*map(_text, labels.values()), *[""] * (len(places) - len(labels))],
             list(map(places.__getitem__, ends)),
@@ -164,7 +166,7 @@ class Graph:
         if isinstance(pattern, Graph):
             return pattern
         if _is_networkx(pattern):
-            return from_networkx(pattern)
+            return _of_networkx(pattern, *self._attributes)
         return Graph(pattern, directed=self.directed)
 
     def __repr__(self) -> str:
@@ -175,36 +177,49 @@ def _is_networkx(graph: object) -> bool:
     return hasattr(graph, "is_multigraph")
 
 
-def _attribute(given: str | None, owners: str, records: Sequence[Mapping[Any, Any]]) -> str:
-    if given is not None and records and not any(given in record for record in records):
-        raise ValueError(f"the {owners} have no attribute `{given}`")
-    return "label" if given is None else given
+def _of_networkx(graph: Any, vertex_label: str | None, edge_label: str | None) -> Graph:
+    """Labels are in the attributes of these names if any has one, and otherwise in `label`."""
+    nodes, edges = dict(graph.nodes(data=True)), list(graph.edges(data=True))
+    of_nodes = vertex_label if any(vertex_label in data for data in nodes.values()) else "label"
+    of_edges = edge_label if any(edge_label in edge[2] for edge in edges) else "label"
+    own = Graph(
+        [(source, target, data.get(of_edges, "")) for source, target, data in edges],
+        {node: data.get(of_nodes) for node, data in nodes.items()},
+        directed=graph.is_directed(),
+    )
+    own._attributes = vertex_label, edge_label
+    return own
 
 
 def from_networkx(
     graph: Any, *, vertex_label: str | None = None, edge_label: str | None = None
 ) -> Graph:
-    """From any NetworkX graph. Labels are the attributes that are named, or any called `label`."""
-    nodes, edges = dict(graph.nodes(data=True)), list(graph.edges(data=True))
-    of_nodes = _attribute(vertex_label, "nodes", list(nodes.values()))
-    of_edges = _attribute(edge_label, "edges", [edge[2] for edge in edges])
-    return Graph(
-        [(source, target, data.get(of_edges, "")) for source, target, data in edges],
-        {node: data.get(of_nodes) for node, data in nodes.items()},
-        directed=graph.is_directed(),
-    )
+    """From any NetworkX graph. Labels are the attributes that are named, or any called `label`.
+
+    A NetworkX graph that is given to it as a pattern is read by the same names.
+    """
+    for name, owners in ((vertex_label, "nodes"), (edge_label, "edges")):
+        records = getattr(graph, owners)(data=True)
+        if name is not None and records and not any(name in record[-1] for record in records):
+            raise ValueError(f"the {owners} have no attribute `{name}`")
+    return _of_networkx(graph, vertex_label, edge_label)
 
 
-def _cells(frame: Any, given: Hashable, usual: str, place: int | None = None) -> list[Any] | None:
-    """The column that is named, or else the `usual` one, or else the one at `place`."""
-    names = list(getattr(frame, "columns", frame))
-    if given is not None and given not in names:
-        raise ValueError(f"there is no column `{given}`\nhelp: choose from {names}")
-    fallback = [] if place is None else names[place : place + 1]
-    for name in (given, usual, *fallback):
-        if name in names:
-            return list(frame[name].to_list() if hasattr(frame[name], "to_list") else frame[name])
-    return None
+def _names(frame: Any) -> list[Any]:
+    return list(getattr(frame, "columns", frame))
+
+
+def _cells(frame: Any, place: int | None) -> list[Any]:
+    if place is None:
+        return []
+    column = frame[_names(frame)[place]]
+    return list(column.to_list() if hasattr(column, "to_list") else column)
+
+
+def _ends(source: Hashable, target: Hashable) -> tuple[str, str] | None:
+    if (source is None) != (target is None):
+        raise ValueError("give both source and target, or neither")
+    return None if source is None else (str(source), str(target))
 
 
 def from_frame(
@@ -219,25 +234,30 @@ def from_frame(
 ) -> Graph:
     """From a pandas or Polars frame, or a dict of columns, with a row for each edge.
 
-    The ends are the columns `source` and `target`, or else the first two; labels are in `label`.
-    `vertices` is such a table too, with the vertices in `id` or else in its first column.
+    `vertices` is such a table too. Columns are chosen by their names, as they are in files.
     """
-    starts, ends = _cells(edges, source, "source", 0), _cells(edges, target, "target", 1)
-    if starts is None or ends is None:
-        raise ValueError("a table of edges needs a column for each end")
-    labels = _cells(edges, edge_label, "label")
+    wanted = [None if name is None else str(name) for name in (vertex_label, edge_label)]
+    names = list(map(str, _names(edges)))
+    places, notes = _native.Graph.edge_columns(names, _ends(source, target), wanted)
+    starts, ends, labels, *of_ends = (_cells(edges, place) for place in places)
+    labelled = list(zip((starts, ends), of_ends, strict=True))
     known: dict[Any, str] = {}
     if vertices is not None:
-        ids = _cells(vertices, None, "id", 0) or []
-        has_two = len(getattr(vertices, "columns", vertices)) == 2
-        of_ids = _cells(vertices, vertex_label, "label", 1 if has_two else None)
-        for vertex, label in zip(ids, map(_text, of_ids or [""] * len(ids)), strict=True):
-            if known.setdefault(vertex, label) != label:
-                raise ValueError(f"the vertex {vertex!r} has two labels")
-    elif vertex_label is not None:
+        places_of_ids = _native.Graph.vertex_columns(list(map(str, _names(vertices))), wanted[0])
+        ids, of_ids = (_cells(vertices, place) for place in places_of_ids)
+        labelled.insert(0, (ids, of_ids or [""] * len(ids)))
+    elif vertex_label is not None and places[3:] == [None, None]:
         raise ValueError("vertex_label names a column of `vertices`, which is not given")
-    columns = [starts, ends] if labels is None else [starts, ends, labels]
-    return Graph(zip(*columns, strict=True), known, directed=directed)
+    for ids, of_ids in labelled:
+        for vertex, label in zip(ids, map(_text, of_ids), strict=False):
+            known[vertex] = known.get(vertex) or label
+            if label not in ("", known[vertex]):
+                raise ValueError(f"the vertex {vertex!r} has two labels")
+    _data.warn(notes)
+    columns = [starts, ends, labels] if labels else [starts, ends]
+    graph = Graph(zip(*columns, strict=True), known, directed=directed)
+    graph._attributes = wanted[0], wanted[1]
+    return graph
 
 
 def read(
@@ -252,14 +272,12 @@ def read(
     header: bool | None = None,
 ) -> Graph:
     """Opens a table of edges, GraphML or a `.graph` file, as `gumption match` does."""
-    if (source is None) != (target is None):
-        raise ValueError("give both source and target, or neither")
+    ends = _ends(source, target)
     os.stat(path)  # For Python's own FileNotFoundError.
-    ends = None if source is None or target is None else (source, target)
     graph = Graph.__new__(Graph)
     graph._own, names, notes = _native.Graph.read(
         path, vertices, directed, header, ends, (vertex_label, edge_label)
     )
-    graph._vertices = list(names)
+    graph._vertices, graph._attributes = list(names), (vertex_label, edge_label)
     _data.warn(notes)
     return graph

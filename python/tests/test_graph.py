@@ -92,9 +92,29 @@ def test_mistakes_are_explained():
         Graph([(1, 2, 3, 4)])
     with pytest.raises(ValueError, match="None or NaN"):
         Graph([(1, math.nan)])
-    with pytest.raises(ValueError, match="no column `kind`"):
+    with pytest.raises(ValueError, match="nothing called `kind`"):
         graph.from_frame({"a": [1], "b": [2]}, edge_label="kind")
     with pytest.raises(TypeError, match="from_frame"):
         Graph(pd.DataFrame({"ab": [1], "cd": [2]}))
     with pytest.raises(FileNotFoundError):
         graph.read("absent.csv")
+
+
+def test_a_frame_names_its_columns_as_a_file_does():
+    for names in (["id", "to", "from"], ["Unnamed: 0", "Target", "Source"], ["id", "dst", "src"]):
+        own = graph.from_frame(pd.DataFrame([[7, "b", "a"]], columns=names), directed=True)
+        assert own.find([("s", "t")]) == {"s": "a", "t": "b"}
+    own = graph.from_frame({"source": [1], "target": [2], "source_label": ["A"]})
+    assert own.count(Graph([(0, 1)], {0: "A"})) == 1
+    with pytest.warns(UserWarning, match="from `a` to `b`"):
+        graph.from_frame({"a": [1], "b": [2], "weight": [3]})
+
+
+def test_a_networkx_pattern_has_its_labels_where_the_graph_has():
+    nx = pytest.importorskip("networkx")
+    chain, pair = nx.path_graph(3), nx.path_graph(2)
+    nx.set_node_attributes(chain, {0: "C", 1: "C", 2: "N"}, "element")
+    own = graph.from_networkx(chain, vertex_label="element")
+    assert own.count(pair) == 4
+    nx.set_node_attributes(pair, {0: "C", 1: "N"}, "element")
+    assert own.count(pair) == 1

@@ -215,10 +215,11 @@ impl Csv {
     }
 }
 
-/// Whether a spreadsheet would compute this cell. Labels such as `-1`, `+ve` and `@home` call
+/// Whether a spreadsheet would compute this cell. Labels such as `-1`, `+` and `@home` call
 /// nothing and reach nothing, and must stay as they are to match the data they came from.
 fn could_run(cell: &str) -> bool {
     let cell = cell.trim_start();
-    let calls = cell.contains(['(', '|', '!', '[']);
-    (cell.starts_with('=') && cell.len() > 1) || (cell.starts_with(['+', '-', '@']) && calls)
+    let is_signed = cell.starts_with(['+', '-']) && cell.parse::<f64>().is_err();
+    let calls = cell.starts_with('@') && cell.contains(['(', '|', '!', '[']);
+    cell.len() > 1 && (cell.starts_with('=') || is_signed || calls)
 }

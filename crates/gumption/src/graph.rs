@@ -24,8 +24,8 @@ use crate::files;
 /// The endings of tables that only the reader of tables can make sense of.
 const TABLES: [&str; 6] = ["xlsx", "parquet", "pq", "json", "jsonl", "arff"];
 /// Formats for graphs that could be mistaken for a table of edges.
-const FOREIGN: [&str; 12] =
-    ["gml", "dot", "gv", "gexf", "net", "mtx", "col", "clq", "adjlist", "g6", "sdf", "mol"];
+const FOREIGN: [&str; 13] =
+    ["gml", "dot", "gv", "gexf", "net", "mtx", "col", "clq", "adjlist", "g6", "sif", "sdf", "mol"];
 
 /// How to read a graph.
 #[derive(Debug, Clone, Default)]
@@ -60,7 +60,7 @@ pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Op
     );
     let reading = Reading { header: settings.tables.header, ..settings.reading.clone() };
     let (options, mut notes) = (as_written(&settings.tables), vec![]);
-    let mut table_from = |source: Source, options: &ReadOptions| {
+    let table_from = |source: Source, options: &ReadOptions, notes: &mut Vec<String>| {
         let name = source.name.clone();
         let loaded = gumption_read::read(source, options, run)?;
         notes.extend(loaded.notes.iter().map(|note| format!("{name}: {note}")));
@@ -69,7 +69,7 @@ pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Op
     let vertices = settings
         .vertices
         .as_ref()
-        .map(|own| table_from(files::open(own)?, &options))
+        .map(|own| table_from(files::open(own)?, &options, &mut notes))
         .transpose()?;
     let vertices = vertices.as_ref().map(|(table, name)| Sheet { table, name });
     let from_edges = |table: &Table| reading.table(Sheet { table, name: &file }, vertices, run);
@@ -77,7 +77,7 @@ pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Op
     let is_told =
         format.is_some() || delimiter.is_some() || skip_rows.is_some() || encoding.is_some();
     let loaded = if is_told || !missing.is_empty() || TABLES.contains(&ending) {
-        from_edges(&table_from(files::open(path)?, &options)?.0)?
+        from_edges(&table_from(files::open(path)?, &options, &mut notes)?.0)?
     } else {
         let (text, is_delimited) = (files::read_text(path, run)?, matches!(ending, "csv" | "tsv"));
         let format = match ending {
@@ -85,12 +85,20 @@ pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Op
             "graph" => Some(Format::Lines),
             _ => Format::of(&text).filter(|_| !is_delimited),
         };
+        let (text, lost) = if format.is_some() || is_delimited {
+            (text, None)
+        } else {
+            tidy_edge_list(text, &file)?
+        };
+        notes.extend(lost);
         if let Some(format) = format {
             reading.text((&text, format), &file, vertices, run)?
         } else if let Some(loaded) = reading.pairs(&text, &file, vertices, run)? {
             loaded
         } else {
-            let mut table = table_from(Source::stream(&file, text.as_bytes()), &options)?.0;
+            let earlier = notes.len();
+            let mut table =
+                table_from(Source::stream(&file, text.as_bytes()), &options, &mut notes)?.0;
             // Words between spaces are prose to the reader of tables, unless it is told otherwise.
             if table.columns().len() == 1 && !is_delimited {
                 let spaced = ReadOptions {
@@ -98,11 +106,13 @@ pub fn read(path: impl AsRef<Path>, settings: &Settings, run: &Run) -> Result<Op
                     delimiter: Some(b' '),
                     ..options
                 };
-                table = table_from(Source::stream(&file, text.as_bytes()), &spaced)?.0;
+                notes.truncate(earlier);
+                table = table_from(Source::stream(&file, text.as_bytes()), &spaced, &mut notes)?.0;
             }
             from_edges(&table)?
         }
     };
+    notes.extend(loaded.note);
     if reading.is_pattern && !loaded.unused.is_empty() {
         let unused = listed(loaded.unused.iter().map(|name| format!("`{name}`")));
         notes.push(format!("{file}: not taken as labels, and so not matched: {unused}"));

@@ -88,6 +88,29 @@ impl Graph {
         })
     }
 
+    /// The places of the ends, of the label and of the ends' labels among `names`, and any note.
+    #[staticmethod]
+    fn edge_columns(
+        names: Vec<String>,
+        ends: Option<[String; 2]>,
+        labels: [Option<String>; 2],
+    ) -> PyResult<(Vec<Option<usize>>, Vec<String>)> {
+        let [vertex_label, edge_label] = labels;
+        let reading = Reading { ends, vertex_label, edge_label, ..Reading::default() };
+        let own = reading.edge_columns("the frame", &names).raise()?;
+        let places = [&own.ends.map(Some)[..], &[own.label], &own.end_labels].concat();
+        Ok((places, Vec::from_iter(own.note)))
+    }
+
+    /// The places of the vertices and of their labels among `names`.
+    #[staticmethod]
+    fn vertex_columns(
+        names: Vec<String>,
+        vertex_label: Option<String>,
+    ) -> PyResult<(usize, Option<usize>)> {
+        Reading { vertex_label, ..Reading::default() }.vertex_columns("the frame", &names).raise()
+    }
+
     /// The graph, the names of its vertices, and the notes.
     #[staticmethod]
     fn read(

@@ -105,6 +105,9 @@ pub struct ReadOptions {
     pub kinds: Vec<(String, Kind)>,
     /// Whether every column that `kinds` does not name is a category, spelled as in the file.
     pub as_labels: bool,
+    /// Whether a workbook is read as it looks: with its errors by name, elapsed times as `26:30:00`,
+    /// short runs of empty rows, and `〃` in the cells that are merged with the one above.
+    pub as_shown: bool,
     /// Whether a row of empty cells amid others is kept, as a step in time must be.
     pub keeps_empty_rows: bool,
     /// Columns that the caller will ignore, whose cells therefore never raise an error or a note.

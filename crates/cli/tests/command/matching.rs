@@ -89,3 +89,22 @@ fn mistakes_are_explained() {
         notes.contains("no edge of the graph has the label `card`") && notes.contains("`amount`")
     );
 }
+
+#[test]
+fn edge_lists_are_read_as_other_programs_write_them() {
+    let desk = Desk::new();
+    desk.write("triangle.csv", "source,target\na,b\nb,c\nc,a\n");
+    for text in [
+        "0 1 {'weight': 1.5, 'c': 'r'}\n0 2 {'weight': 1.5, 'c': 'r'}\n1 2 {}\n",
+        "1 2 0,5\n2 3 1,5\n3 1 2,5\n",
+        "% sym unweighted\n% 3 3 3\n1 2\n2 3\n3 1\n",
+    ] {
+        desk.write("edges.txt", text);
+        assert_eq!(desk.text("match triangle.csv edges.txt --count").trim(), "6", "{text}");
+    }
+    desk.write("signs.csv", "source,target\n-2+3+A1,+A1\n+A1,-1\n-1,-2+3+A1\n");
+    let rows = desk.text("match triangle.csv signs.csv --distinct");
+    let mut cells = Vec::from_iter(rows.lines().nth(1).unwrap().split(','));
+    cells.sort_unstable();
+    assert_eq!(cells, ["'+A1", "'-2+3+A1", "-1"]);
+}

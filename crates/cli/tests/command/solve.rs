@@ -157,3 +157,13 @@ fn the_clock_and_ctrl_c_keep_the_best_schedule() {
         assert!(began.elapsed() < Duration::from_secs(30) && found["status"] == "solved");
     }
 }
+
+#[test]
+fn a_spreadsheet_keeps_its_errors_and_its_row_numbers() {
+    let desk = Desk::new();
+    desk.write("broken.csv", "Task,Days,After\nA,3,\nB,3,#REF!\n");
+    desk.fails("solve broken.csv", 1, "spreadsheet error `#REF!`");
+    desk.write("rows.csv", "Task,Days,After,Who\nA,2,,Ann\n,,,\nB,3,1,ann\nC,1,3,\n");
+    let (out, notes) = desk.run("solve rows.csv", 0);
+    assert!(out.contains("makespan 6 days") && !notes.contains("two labels"), "{out}{notes}");
+}

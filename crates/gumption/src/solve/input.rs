@@ -5,7 +5,7 @@ use std::{io::Read, path::Path, str::FromStr};
 use gumption_constraint::flatzinc::FlatZinc;
 use gumption_core::{Error, Result, Run, check_memory, ensure};
 use gumption_problems::schedule::is_job_shop;
-use gumption_read::{ReadOptions, Source, type_column};
+use gumption_read::{MARKERS, ReadOptions, Source, Topic, type_column};
 use gumption_table::{Kind, Spelling, Table, Values};
 
 use super::{Cnf, Graph, Plan, Problem, TableOptions};
@@ -98,13 +98,21 @@ pub fn read(
         Format::Tasks => {
             // A plan's first row is often all words, like its second.
             let header = options.reading.header.or(Some(true));
-            let reading = ReadOptions { as_labels: true, header, ..options.reading.clone() };
+            let mut reading = ReadOptions {
+                as_labels: true,
+                as_shown: true,
+                keeps_empty_rows: true,
+                header,
+                ..options.reading.clone()
+            };
+            // A spreadsheet's error must not pass for an empty cell.
+            let errors = MARKERS.into_iter().filter(|own| own.starts_with('#')).map(String::from);
+            reading.not_missing.extend(errors.filter(|own| !options.reading.missing.contains(own)));
             let loaded = gumption_read::read(source(), &reading, run)?;
             let (problem, notes) = from_table(&loaded.table, file, options, run)?;
-            return Ok((
-                problem,
-                loaded.notes.into_iter().map(|note| note.message).chain(notes).collect(),
-            ));
+            // A plan matches names in any case, and has its own rules for numbers and dates.
+            let of_table = loaded.notes.into_iter().filter(|note| note.topic != Topic::Spelling);
+            return Ok((problem, of_table.map(|note| note.message).chain(notes).collect()));
         }
     };
     Ok((problem, Vec::new()))

@@ -9,6 +9,8 @@ use super::{Answer, Number, Placed, Schedule, Step};
 const MOST_ROWS: usize = 1000;
 const MOST_LANES: usize = 300;
 const MOST_BARS: usize = 20_000;
+/// A chart cuts longer names short, so they get a number in front.
+const UNCUT_NAME: usize = 36;
 const CRITICAL: usize = 1;
 
 impl Answer {
@@ -97,9 +99,15 @@ fn chart(course: &[Step], name: &str, bound: Option<Number>) -> Option<Block> {
     Some(Block::Chart(Chart { is_logarithmic: [true, false], note, ..chart }))
 }
 
+/// A sentence with quotation marks for its backticks.
+fn quoted(sentence: &str) -> String {
+    let marks = [""].into_iter().chain(["“", "”"].into_iter().cycle());
+    marks.zip(sentence.split('`')).flat_map(|(mark, part)| [mark, part]).collect()
+}
+
 fn describe(schedule: &Schedule, page: &mut Page) {
     if let Some(conflict) = &schedule.conflict {
-        let rows = conflict.requirements.iter().map(|own| vec![own.clone()]).collect();
+        let rows = conflict.requirements.iter().map(|own| vec![quoted(own)]).collect();
         page.section(
             "The conflict",
             conflict.to_string().lines().next().unwrap_or_default(),
@@ -141,13 +149,21 @@ fn bar(task: &Placed, label: &str) -> Bar {
 
 fn by_task(schedule: &Schedule, end: f64) -> Gantt {
     let is_long = schedule.tasks.len() > MOST_LANES;
-    let mut tasks = Vec::from_iter(schedule.tasks.iter().filter(|own| own.critical || !is_long));
-    tasks.sort_by(|a, b| a.start.0.total_cmp(&b.start.0).then(a.finish.0.total_cmp(&b.finish.0)));
+    let mut tasks =
+        Vec::from_iter(schedule.tasks.iter().zip(1..).filter(|own| own.0.critical || !is_long));
+    tasks.sort_by(|(a, _), (b, _)| {
+        a.start.0.total_cmp(&b.start.0).then(a.finish.0.total_cmp(&b.finish.0))
+    });
     tasks.truncate(MOST_LANES);
-    let lanes = Vec::from_iter(tasks.into_iter().map(|task| Lane {
-        name: task.task.clone(),
+    let end = tasks.iter().map(|own| own.0.finish.0).reduce(f64::max).unwrap_or(end);
+    let lanes = Vec::from_iter(tasks.into_iter().map(|(task, place): (_, usize)| Lane {
+        name: match &task.id {
+            _ if task.task.chars().count() <= UNCUT_NAME => task.task.clone(),
+            Some(id) if *id != task.task => format!("{id} {}", task.task),
+            _ => format!("{place} {}", task.task),
+        },
         bars: vec![bar(task, &task.resources)],
-        window: task.window.map(|own| own.map(|own| own.0)),
+        window: task.window.map(|own| own.map(|own| own.0).filter(|&own| own <= end)),
     }));
     let notes = [
         is_long.then(|| {
@@ -210,5 +226,6 @@ fn loads(schedule: &Schedule, end: f64) -> Option<Block> {
     let (name, busiest) = bars.first()?;
     let note = format!("{name} is the busiest, at {} of its capacity.", percent(busiest / 100.0));
     bars.iter_mut().for_each(|bar| bar.1 = bar.1.round());
+    bars.push(("(full capacity)".into(), 100.0));
     Some(Block::Bars(Bars { title: "Percentage in use".into(), bars, note, is_wide: true }))
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, io::Cursor};
 
-use calamine::{DataRef, ExcelDateTime, Reader as _, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Dimensions, ExcelDateTime, Reader as _, SheetType, SheetVisible, Xlsx};
 use gumption_core::{Error, Result, check_memory};
 
 use super::{Header, Job, Reader};
@@ -16,14 +16,24 @@ use crate::{
 
 type Workbook<'b> = Xlsx<Cursor<&'b [u8]>>;
 
+/// More empty rows than this are closed up, even in a sheet that is read as it looks.
+const LONGEST_GAP: usize = 20;
+
 enum Value {
     Number(f64),
     Text(String),
 }
 
 impl Value {
-    fn of(data: &DataRef) -> Option<Self> {
+    fn of(data: &DataRef, as_shown: bool) -> Option<Self> {
         let text: Cow<str> = match data {
+            DataRef::Error(error) if as_shown => error.to_string().into(),
+            DataRef::DateTime(moment)
+                if as_shown && moment.is_duration() && moment.as_f64() >= 0.0 =>
+            {
+                let seconds = (moment.as_f64() * 86_400.0).round() as u64;
+                format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60).into()
+            }
             DataRef::Int(integer) => return Some(Self::Number(*integer as f64)),
             DataRef::Float(number) => return Some(Self::Number(*number)),
             DataRef::DateTime(moment) if moment.is_duration() => {
@@ -92,7 +102,7 @@ fn cells_of(workbook: &mut Workbook, name: &str, job: Job) -> Result<Vec<Cell>> 
     while let Some(cell) = reader.next_cell().map_err(|e| job.unreadable(e))? {
         job.run.check()?;
         let (row, column) = cell.get_position();
-        let Some(value) = Value::of(cell.get_value()) else { continue };
+        let Some(value) = Value::of(cell.get_value(), job.options.as_shown) else { continue };
         bytes += size_of::<Cell>() + if let Value::Text(text) = &value { text.len() } else { 0 };
         if bytes > 2 * checked {
             check_memory(&format!("reading more of {}", job.file), 2.0 * bytes as f64)?;
@@ -100,9 +110,39 @@ fn cells_of(workbook: &mut Workbook, name: &str, job: Job) -> Result<Vec<Cell>> 
         }
         cells.push(Cell { row: row as usize, column: column as usize, value });
     }
+    drop(reader);
+    put_in_order(&mut cells);
+    if job.options.as_shown {
+        let merged = workbook.merge_cells_by_sheet_name(name).map_err(|e| job.unreadable(e))?;
+        mark_merged(&mut cells, &merged, job)?;
+    }
+    Ok(cells)
+}
+
+/// Of two cells in one place, the first stays.
+fn put_in_order(cells: &mut Vec<Cell>) {
     cells.sort_by_key(|cell| (cell.row, cell.column));
     cells.dedup_by_key(|cell| (cell.row, cell.column));
-    Ok(cells)
+}
+
+/// Puts a ditto mark below the value of each merged range, in the rows that are not empty.
+fn mark_merged(cells: &mut Vec<Cell>, merged: &[Dimensions], job: Job) -> Result<()> {
+    let (filled, count) = (Vec::from_iter(rows(cells).map(|row| row[0].row)), cells.len());
+    for Dimensions { start, end } in merged {
+        job.run.check()?;
+        let (top, column) = (start.0 as usize, start.1 as usize);
+        if cells[..count]
+            .binary_search_by_key(&(top, column), |cell| (cell.row, cell.column))
+            .is_ok()
+        {
+            let below = filled[filled.partition_point(|&row| row <= top)..].iter();
+            let marked = below.take_while(|&&row| row <= end.0 as usize);
+            cells.extend(marked.map(|&row| Cell { row, column, value: Value::Text("〃".into()) }));
+            job.check_cells(size_of::<Cell>(), cells.len())?;
+        }
+    }
+    put_in_order(cells);
+    Ok(())
 }
 
 /// The sheet that the user named, or else the first that is not a mere cover or page of notes.
@@ -188,8 +228,14 @@ impl Reader for Sheet<'_> {
     }
 
     fn fill(&mut self, block: &mut Block) -> Result<bool> {
+        let mut next = usize::MAX;
         for row in rows(&self.cells) {
             self.job.run.check()?;
+            let gap = row[0].row.saturating_sub(next);
+            if self.job.options.as_shown && (1..=LONGEST_GAP).contains(&gap) {
+                block.lines.push(next + 1, gap);
+            }
+            next = row[0].row + 1;
             let above = block.rows();
             for Cell { column, value, .. } in row {
                 if let Some(raw) = block.wanted_column(*column) {

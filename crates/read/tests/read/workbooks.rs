@@ -17,7 +17,8 @@ fn zipped(parts: &[(String, String)]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
-/// Sheets whose cells are like `B3=text`, `B3=1.5`, or `B3=@45322` for a date.
+/// Sheets whose cells are like `B3=text`, `B3=1.5`, `B3=@45322` for a date, `B3=~1.5` for elapsed
+/// days, or `B3=#REF!`. `B3:B4` merges cells.
 fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     const SCHEMA: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link = |id: &str, sort: &str, target: &str| {
@@ -27,6 +28,10 @@ fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
         (at, day) if day.starts_with('@') => {
             format!(r#"<c r="{at}" s="1"><v>{}</v></c>"#, &day[1..])
         }
+        (at, days) if days.starts_with('~') => {
+            format!(r#"<c r="{at}" s="2"><v>{}</v></c>"#, &days[1..])
+        }
+        (at, "#REF!") => format!(r#"<c r="{at}" t="e"><v>#REF!</v></c>"#),
         (at, number) if number.parse::<f64>().is_ok() => {
             format!(r#"<c r="{at}"><v>{number}</v></c>"#)
         }
@@ -34,14 +39,17 @@ fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     };
     let (mut parts, mut listed, mut links) = (Vec::new(), String::new(), String::new());
     for (id, (name, cells)) in (1..).zip(sheets) {
-        let cells: String = cells.split(' ').map(cell).collect();
-        let sheet = format!("<worksheet><sheetData><row>{cells}</row></sheetData></worksheet>");
+        let (cells, merged): (Vec<_>, Vec<_>) = cells.split(' ').partition(|own| own.contains('='));
+        let cells: String = cells.into_iter().map(cell).collect();
+        let merged = merged.iter().map(|range| format!(r#"<mergeCell ref="{range}"/>"#));
+        let merged = format!("<mergeCells>{}</mergeCells>", String::from_iter(merged));
+        let sheet =
+            format!("<worksheet><sheetData><row>{cells}</row></sheetData>{merged}</worksheet>");
         parts.push((format!("xl/worksheets/{id}.xml"), sheet));
         listed += &format!(r#"<sheet name="{name}" sheetId="{id}" r:id="s{id}"/>"#);
         links += &link(&format!("s{id}"), "worksheet", &format!("worksheets/{id}.xml"));
     }
-    let styles =
-        r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#;
+    let styles = r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs></styleSheet>"#;
     let book = format!(r#"<workbook xmlns:r="{SCHEMA}"><sheets>{listed}</sheets></workbook>"#);
     let root = link("w", "officeDocument", "xl/workbook.xml");
     parts.extend([
@@ -65,6 +73,23 @@ fn the_table_is_found_among_sheets_titles_and_totals() {
     assert_eq!(dumped(shops()), meant);
     let notes: Vec<_> = load(shops()).notes.iter().map(ToString::to_string).collect();
     assert_mentions(&notes.concat(), &["`Data`", "row 1: \"Shops\"", "row 7: \"oops\"", "row 8"]);
+}
+
+#[test]
+fn a_sheet_can_be_read_as_it_looks() {
+    let cells = "A1=task B1=who C1=time A2=a B2=Ann C2=~1.125 A3=b C3=#REF! A5=c B5=Bo C5=2 B2:B3";
+    let not_missing = vec!["#REF!".into()];
+    let options = ReadOptions {
+        as_shown: true,
+        as_labels: true,
+        header: Some(true),
+        not_missing,
+        ..ReadOptions::default()
+    };
+    assert_eq!(
+        dump_with(workbook(&[("Plan", cells)]), &options),
+        "task:category=a|b||c who:category=Ann|〃||Bo time:category=27:00:00|#REF!||2"
+    );
 }
 
 #[test]

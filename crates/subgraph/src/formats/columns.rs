@@ -16,8 +16,13 @@ pub(super) fn plain(name: &str) -> String {
     name.chars().filter(|own| own.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether this is how pandas, R and the like head the numbers of the rows.
+fn is_row_numbers(name: &str) -> bool {
+    name.is_empty() || ["unnamed0", "edgeid", "rowid"].contains(&&*plain(name))
+}
+
 pub(super) struct Columns<'a> {
-    file: &'a str,
+    pub file: &'a str,
     pub cells: Vec<Cow<'a, Levels>>,
     pub names: Vec<String>,
     /// The names, or the first row if that could be them.
@@ -40,6 +45,16 @@ impl<'a> Columns<'a> {
         Self { file: sheet.name, cells, names, heads, rows: 0..sheet.table.rows(), is_used }
     }
 
+    /// The columns of a table whose cells are kept elsewhere.
+    pub fn named(file: &'a str, names: &[String]) -> Self {
+        let (names, is_used) = (names.to_vec(), vec![false; names.len()]);
+        Self { file, cells: Vec::new(), heads: names.clone(), names, rows: 0..0, is_used }
+    }
+
+    pub fn has_header(&self) -> bool {
+        self.heads == self.names
+    }
+
     pub fn has_head(&self, name: &str) -> bool {
         self.heads.iter().any(|head| plain(head) == plain(name))
     }
@@ -50,7 +65,7 @@ impl<'a> Columns<'a> {
         reading: &Reading,
         evidence: impl Fn(&Self) -> Option<bool>,
     ) -> Result<()> {
-        if self.heads == self.names {
+        if self.has_header() {
             return Ok(());
         }
         let is_header = reading.header.or_else(|| evidence(self)).ok_or_else(|| {
@@ -120,23 +135,41 @@ impl<'a> Columns<'a> {
     /// The column of this name, unless it already serves another purpose.
     pub fn take(&mut self, name: &str) -> Option<usize> {
         let wanted = plain(name);
-        let at = (0..self.names.len())
-            .find(|&at| !self.is_used[at] && plain(&self.names[at]) == wanted)?;
+        let alike = (0..self.names.len())
+            .filter(|&at| !self.is_used[at] && plain(&self.names[at]) == wanted);
+        let at = alike.min_by_key(|&at| self.names[at] != name)?;
         self.is_used[at] = true;
         Some(at)
     }
 
-    /// The first free column, but for the unnamed row numbers that pandas and R write.
+    /// The first free column, but for row numbers.
     pub fn take_next(&mut self) -> Option<usize> {
-        let at =
-            (0..self.names.len()).find(|&at| !self.is_used[at] && !self.names[at].is_empty())?;
+        let at = (0..self.names.len())
+            .find(|&at| !self.is_used[at] && !is_row_numbers(&self.names[at]))?;
         self.is_used[at] = true;
         Some(at)
     }
 
     pub fn unused(&self) -> Vec<String> {
-        let free = self.names.iter().zip(&self.is_used).filter(|own| !own.1 && !own.0.is_empty());
+        let free =
+            self.names.iter().zip(&self.is_used).filter(|own| !own.1 && !is_row_numbers(own.0));
         free.map(|own| own.0.clone()).collect()
+    }
+
+    /// The rows, but for copies of the header, as files have that were joined end to end. A row
+    /// counts if the names in its `keys` are also those of vertices elsewhere.
+    pub fn data_rows(&self, keys: &[usize], reading: &Reading) -> impl Iterator<Item = usize> {
+        let is_head = move |at: usize, row| {
+            self.cell(at, row).trim_start_matches('\u{feff}') == self.names[at]
+        };
+        let is_copy = move |row: usize| (0..self.names.len()).all(|at| is_head(at, row));
+        let names_head = |row: usize| {
+            keys.iter().any(|&at| keys.iter().any(|&key| self.cell(at, row) == self.names[key]))
+        };
+        let has_copies = !reading.is_pattern
+            && self.rows.clone().any(is_copy)
+            && self.rows.clone().all(|row| is_copy(row) || !names_head(row));
+        self.rows.clone().filter(move |&row| !(has_copies && is_copy(row)))
     }
 
     pub fn cell(&self, column: usize, row: usize) -> &str {

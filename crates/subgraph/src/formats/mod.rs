@@ -4,10 +4,14 @@ mod columns;
 mod graphml;
 mod lines;
 mod pairs;
+mod roles;
+mod spaced;
 mod tables;
 
 use gumption_core::{Error, Result, Run, ensure, words::choices};
 use gumption_table::Table;
+pub use roles::EdgeColumns;
+pub use spaced::tidy_edge_list;
 
 use crate::{Builder, Graph};
 
@@ -68,6 +72,8 @@ pub struct Loaded {
     pub graph: Graph,
     /// The columns and attributes that played no part.
     pub unused: Vec<String>,
+    /// Which columns were taken for the ends, if that was a guess.
+    pub note: Option<String>,
 }
 
 /// What a file has given so far.
@@ -77,6 +83,7 @@ struct Draft {
     is_directed: bool,
     has_vertex_labels: bool,
     unused: Vec<String>,
+    note: Option<String>,
 }
 
 impl Reading {
@@ -128,7 +135,7 @@ impl Reading {
             ensure!(self.is_pattern, Input, "{}", absent(file, name, "vertices", &draft.unused));
         }
         let graph = draft.builder.build(self.directed.unwrap_or(draft.is_directed), run)?;
-        Ok(Loaded { graph, unused: draft.unused })
+        Ok(Loaded { graph, unused: draft.unused, note: draft.note })
     }
 
     fn vertex_label(&self) -> &str {

@@ -5,7 +5,7 @@
 use foldhash::HashMap;
 use gumption_core::{Result, Run};
 
-use super::{Draft, lines::content, tables::are_ends};
+use super::{Draft, lines::content, roles::are_ends};
 use crate::builder::check_now_and_then;
 
 fn cells(line: &str) -> Option<[&str; 2]> {

@@ -3,7 +3,7 @@
 use std::{fs, io::Read, path::Path};
 
 use gumption_core::{Result, Run};
-use gumption_subgraph::{Format, Graph, Options, Reading, Sheet};
+use gumption_subgraph::{Format, Graph, Options, Reading, Sheet, tidy_edge_list};
 use gumption_table::{Column, Table, default_name};
 
 use crate::{ALL, Plain, count};
@@ -80,6 +80,53 @@ fn a_header_with_unusual_names_is_known_by_its_look() {
     for edges in ["who,whom,weight;a,b,1;c,d,2", "gene A,gene B;p,q;r,s"] {
         assert_eq!(tabled(edges, None).unwrap().edges(), 2);
     }
+}
+
+#[test]
+fn the_ends_are_told_by_their_names_or_asked_for() {
+    let chosen = |names: &str| {
+        let names = Vec::from_iter(names.split(',').map(String::from));
+        Reading::default().edge_columns("f", &names).map(|own| (own.ends, own.note.is_some()))
+    };
+    for (names, ends, is_noted) in [
+        ("to,from", [1, 0], false),
+        ("id,src,dst", [1, 2], false),
+        ("edge_id,u,v", [1, 2], false),
+        ("Unnamed: 0,a,b", [1, 2], false),
+        ("time,source,dest_node", [1, 2], true),
+        ("town,topic,weight", [0, 1], true),
+    ] {
+        assert_eq!(chosen(names).unwrap(), (ends, is_noted), "{names}");
+    }
+    for names in ["time,source,other", "id,a,b"] {
+        assert!(chosen(names).unwrap_err().to_string().contains("not clear which"), "{names}");
+    }
+}
+
+#[test]
+fn a_header_is_no_edge_however_often_it_comes() {
+    for (edges, size) in [
+        ("source,target;1,2;source,target;2,3", 2),
+        ("source,target;source,a;a,target;source,target", 3),
+        ("u,v;a,b;b,c", 2),
+        ("u,v;v,w;w,u", 3),
+    ] {
+        assert_eq!(tabled(edges, None).unwrap().edges(), size, "{edges}");
+    }
+}
+
+#[test]
+fn commas_after_two_spaced_names_part_nothing() {
+    let tidy = |text: &str| tidy_edge_list(text.into(), "f").map(|own| own.0);
+    for (text, expected) in [
+        ("0 1 {'weight': 1.5, 'c': 'r'}\n1 2 {}", "0\t1\n1\t2"),
+        ("from to weight\n1 2 0,5\n2 3 1", "from\tto\tweight\n1\t2\t0.5\n2\t3\t1"),
+        ("% sym unweighted\n% 3 3 3\n1 2", "\n\n1 2"),
+        ("New York City,Rio de Janeiro", "New York City,Rio de Janeiro"),
+    ] {
+        assert_eq!(tidy(text).unwrap(), expected);
+    }
+    assert!(tidy("% bip unweighted\n1 1").is_err());
 }
 
 #[test]
