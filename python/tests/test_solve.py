@@ -31,7 +31,7 @@ def hard_shop(tmp_path):
     return path
 
 
-@pytest.mark.filterwarnings("ignore:work begins", "ignore:a day is")
+@pytest.mark.filterwarnings("ignore:work begins", "ignore:a day is", "ignore:the resources are")
 def test_a_file_its_frame_and_the_command_agree(command, tmp_path):
     answer = solve(KITCHEN, n_jobs=1)
     assert (answer.status, answer.objective) == ("optimal", 13.5)

@@ -125,6 +125,29 @@ impl Program {
         self.values.iter().map(read).collect()
     }
 
+    /// Whether rows such as `a < b` and `b < a` form a cycle that cannot hold, round which bounds
+    /// would otherwise creep. It makes a few passes of Bellman and Ford, and so may miss one.
+    pub fn has_impossible_cycle(&self) -> bool {
+        let difference = |row: &Row| match row.terms[..] {
+            [(x, 1), (y, -1)] | [(y, -1), (x, 1)] if row.guard == truth(true) => {
+                Some((slot(x), slot(y), i128::from(row.limit)))
+            }
+            _ => None,
+        };
+        let differences = Vec::from_iter(self.rows.iter().filter_map(difference));
+        let size = self.domains.len();
+        let (mut most, mut causes, mut last) = (vec![0; size], vec![None; size], None);
+        for _ in 0..16 {
+            last = None;
+            for &(x, y, limit) in &differences {
+                if most[y] + limit < most[x] {
+                    (most[x], causes[x], last) = (most[y] + limit, Some(y), Some(x));
+                }
+            }
+        }
+        std::iter::successors(last, |&own| causes[own]).nth(size).is_some()
+    }
+
     /// A rough measure of the work of loading it.
     pub fn bulk(&self) -> u64 {
         (self.domains.len() + self.clauses.len() + self.rows.len() + self.rules.len()) as u64

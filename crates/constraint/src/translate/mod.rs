@@ -202,6 +202,7 @@ impl<'a> Translator<'a> {
         }
         self.program.wanted = self.as_numbers(request.wanted);
         self.set_search();
+        self.program.is_impossible |= self.program.has_impossible_cycle();
         Ok((self.program, fault))
     }
 

@@ -205,3 +205,15 @@ fn conformance_with_published_results() {
         assert_eq!((outcome.status, outcome.objective), (status, best), "{line}");
     }
 }
+
+#[test]
+fn a_cycle_of_differences_is_settled_without_creeping() {
+    for (slack, status) in [(0, Status::Impossible), (1, Status::Solved)] {
+        let text = format!(
+            "var int: a; var int: b; var int: c;\n\
+             constraint int_lt(a,b); constraint int_le(b,c);\n\
+             constraint int_lin_le([1,-1],[c,a],{slack}); solve satisfy;"
+        );
+        assert_eq!(solved(&read(&text).unwrap().model, 1).status, status);
+    }
+}

@@ -4,6 +4,10 @@ use gumption_core::{Result, ensure};
 
 use super::lines::content;
 
+fn is_marked(line: &str) -> bool {
+    line.bytes().any(|own| matches!(own, b',' | b'{'))
+}
+
 /// A line's cells with tabs between them, less NetworkX's attributes in braces. There are none
 /// unless the line is two names and then only numbers.
 fn tabbed(line: &str) -> Option<String> {
@@ -30,15 +34,14 @@ pub fn tidy_edge_list(mut text: String, file: &str) -> Result<(String, Option<St
     );
     // Blank lines keep the numbers of the others.
     text.replace_range(..remarks.iter().sum::<usize>(), &"\n".repeat(remarks.len()));
-    if !text.contains([',', '{']) {
+    if !content(&text).any(is_marked) {
         return Ok((text, None));
     }
-    let is_worded = |line: &&str| !line.contains([',', '{']) && tabbed(line).is_none();
+    let is_worded = |line: &&str| !is_marked(line) && tabbed(line).is_none();
     let mut lines = content(&text).peekable();
     let header =
         lines.next_if(is_worded).map(|own| Vec::from_iter(own.split_whitespace()).join("\t"));
     let rows: Option<Vec<_>> = header.map(Some).into_iter().chain(lines.map(tabbed)).collect();
-    let rows = rows.filter(|_| content(&text).any(|own| own.contains([',', '{'])));
     let note =
         text.contains("{'").then(|| format!("{file}: the attributes in braces are not read"));
     Ok(match rows {

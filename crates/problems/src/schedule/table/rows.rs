@@ -30,10 +30,11 @@ fn says_total(name: &str) -> bool {
     let name = name.split('(').next().unwrap_or_default().to_lowercase();
     let words =
         Vec::from_iter(name.split(|c: char| !c.is_alphabetic()).filter(|own| !own.is_empty()));
-    let is_total = |word: &str| ["total", "totals", "subtotal", "sum"].contains(&word);
+    let is_total = |word: &str| ["total", "totals", "subtotal"].contains(&word);
     let is_totalled =
         |word: &str| word.parse::<Unit>().is_ok() || TOTALLED.split(' ').any(|own| own == word);
-    words.last().is_some_and(|last| is_total(last))
+    words == ["sum"]
+        || words.last().is_some_and(|last| is_total(last))
         || words.windows(2).any(|pair| is_total(pair[0]) && is_totalled(pair[1]))
 }
 
@@ -122,7 +123,8 @@ impl Sheet<'_> {
             let is_sum = |own: f64| {
                 [whole, sums[at], sums[at + 1]].iter().any(|sum| (sum - own).abs() < 1e-6 * own)
             };
-            is_total[row] = length(row).is_some_and(is_sum);
+            is_total[row] =
+                length(row).is_some_and(is_sum) && self.cell(Role::Predecessors, row).is_none();
         }
         let note = |(is_dropped, verdict): (bool, &str)| {
             let rows = called.iter().filter(|&&row| is_total[row] == is_dropped);
