@@ -106,7 +106,8 @@ fn every_builtin_means_what_it_should_plain_reified_and_implied() {
                 ["bool_and", "bool_or", "bool_xor", "array_bool_and", "array_bool_or"]
                     .contains(&name);
             let reified = if is_connective { "" } else { "_reif" };
-            let forms: [(_, _, fn(bool, bool) -> bool); 4] = [
+            type Meaning = fn(bool, bool) -> bool;
+            let forms: [(_, _, Meaning); 4] = [
                 ("", "", |holds, _| holds),
                 (reified, ",r", |holds, r| holds == r),
                 (reified, ",false", |holds, _| !holds),
@@ -202,5 +203,17 @@ fn conformance_with_published_results() {
         let best = fields[1].split([' ', ';']).find_map(|word| word.parse().ok());
         let status = if best.is_some() { Status::Optimal } else { Status::Solved };
         assert_eq!((outcome.status, outcome.objective), (status, best), "{line}");
+    }
+}
+
+#[test]
+fn a_cycle_of_differences_is_settled_without_creeping() {
+    for (slack, status) in [(0, Status::Impossible), (1, Status::Solved)] {
+        let text = format!(
+            "var int: a; var int: b; var int: c;\n\
+             constraint int_lt(a,b); constraint int_le(b,c);\n\
+             constraint int_lin_le([1,-1],[c,a],{slack}); solve satisfy;"
+        );
+        assert_eq!(solved(&read(&text).unwrap().model, 1).status, status);
     }
 }
