@@ -1,6 +1,6 @@
 """Learns the best model for a table within a time budget, behind scikit-learn's interface."""
 
-from gumption import bayes, constraint, fuzzy, graph, hmm, logic, monitor, nn, signal
+from gumption import bayes, constraint, fuzzy, games, graph, hmm, logic, monitor, nn, signal
 from gumption._auto import AutoClassifier, AutoRegressor
 from gumption._bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB, TreeAugmentedNB
 from gumption._boosting import (
@@ -132,6 +132,7 @@ __all__ = [
     "bayes",
     "constraint",
     "fuzzy",
+    "games",
     "graph",
     "hmm",
     "linkage",

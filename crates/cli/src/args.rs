@@ -108,6 +108,9 @@ pub enum Command {
     /// Find, count or list the places where a pattern occurs in a graph
     #[command(after_help = "Example:\n  gumption match triangle.csv friends.csv --count")]
     Match(Box<crate::matching::Match>),
+    /// Play, solve and learn two-player games, and rate their players
+    #[command(subcommand)]
+    Game(Box<crate::game::Command>),
     /// List the learners, their families and their default settings
     Learners(Learners),
 }

@@ -8,6 +8,7 @@ mod describe;
 mod evaluate;
 mod explain;
 mod fuzzy;
+mod game;
 mod highlight;
 mod hmm;
 mod learn;
@@ -75,6 +76,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Logic(args) => logic::run(args, &cancel),
         Command::Solve(args) => solve::run(args, &cancel),
         Command::Match(args) => matching::run(args, &cancel),
+        Command::Game(args) => game::run(args, &cancel),
         Command::Concept(args) => concept::run(args, &cancel),
     };
     let (status, message) = match result {

@@ -30,6 +30,7 @@ mod evaluate;
 mod explain;
 mod files;
 pub mod fuzzy;
+pub mod games;
 pub mod graph;
 pub mod hmm;
 mod learn;

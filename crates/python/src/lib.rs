@@ -14,6 +14,7 @@ mod facts;
 mod fit;
 mod frame;
 mod fuzzy;
+mod games;
 mod generative;
 mod graph;
 mod hmm;
@@ -54,6 +55,7 @@ mod _native {
         fit::fit_single,
         frame::Frame,
         fuzzy::FuzzyController,
+        games::{GamePolicy, GamePosition, GameRequest, connect4_scores, solve_matrix},
         generative::{NetModel, load},
         graph::Graph,
         hmm::{Hmm, read_tagged, symbol_codes},

@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod files;
+mod games;
 mod labels;
 mod logic;
 mod mail;
