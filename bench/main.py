@@ -4,6 +4,15 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
+SOLVERS = {
+    "solving": ("CP-SAT, and Gecode with MiniZinc", "jobshop/, cnf/, colouring/ and flatzinc/"),
+    "proving": ("the eprover command", "TPTP problems"),
+    "matching": ("NetworkX, igraph and rustworkx", "HPRD.graph.gz and queries/"),
+    "planning": ("Fast Downward", "a folder for each PDDL domain"),
+    "routes": ("the pathfinding crate", "grids/"),
+    "games": ("OpenSpiel", "connect4/"),
+}
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
@@ -33,11 +42,7 @@ def main() -> None:
     logic = jobs.add_parser("logic", help="Prolog against the swipl and gplc commands")
     logic.add_argument("data", type=Path, nargs="?", help="a folder with mutagenesis/")
     jobs.add_parser("datalog", help="against ascent, and the gringo and swipl commands")
-    for name, rivals, folder in [
-        ("solving", "CP-SAT, and Gecode with MiniZinc", "jobshop/, cnf/, colouring/ and flatzinc/"),
-        ("proving", "the eprover command", "TPTP problems"),
-        ("matching", "NetworkX, igraph and rustworkx", "HPRD.graph.gz and queries/"),
-    ]:
+    for name, (rivals, folder) in SOLVERS.items():
         job = jobs.add_parser(name, help=f"against {rivals}")
         job.add_argument("data", type=Path, help=f"a folder with index.tsv, and {folder}")
         job.add_argument("names", nargs="*", help="the parts to run (default: all)")
@@ -58,15 +63,7 @@ def main() -> None:
         import_module("readable").main(args.job, args.data, args.names, args.threads, args.repeats)
     elif args.job in ("mlp", "realmlp"):
         import_module("networks").main(args.job, args.data, args.names, args.threads, args.repeats)
-    elif args.job in (
-        "synthetic",
-        "text",
-        "labels",
-        "diagnosis",
-        "solving",
-        "proving",
-        "matching",
-    ):
+    elif args.job in ("synthetic", "text", "labels", "diagnosis", *SOLVERS):
         import_module(args.job).main(args.data, args.names, args.threads, args.repeats)
     elif args.job in ("unlabelled", "sequences", "logic"):
         import_module(args.job).main(args.data, args.threads, args.repeats)

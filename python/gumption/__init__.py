@@ -1,6 +1,20 @@
 """Learns the best model for a table within a time budget, behind scikit-learn's interface."""
 
-from gumption import bayes, constraint, fuzzy, games, graph, hmm, logic, monitor, nn, signal
+from gumption import (
+    bayes,
+    constraint,
+    fuzzy,
+    games,
+    graph,
+    hmm,
+    logic,
+    monitor,
+    nn,
+    planning,
+    routing,
+    search,
+    signal,
+)
 from gumption._auto import AutoClassifier, AutoRegressor
 from gumption._bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB, TreeAugmentedNB
 from gumption._boosting import (
@@ -140,7 +154,10 @@ __all__ = [
     "logic",
     "monitor",
     "nn",
+    "planning",
     "read_texts",
+    "routing",
+    "search",
     "serve",
     "signal",
     "updating",

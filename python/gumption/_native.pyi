@@ -32,6 +32,7 @@ __all__ = [
     "Network",
     "Page",
     "Prolog",
+    "RouteMap",
     "Sample",
     "Search",
     "Stream",
@@ -54,6 +55,8 @@ __all__ = [
     "explain",
     "explain_row",
     "export",
+    "find_path",
+    "find_plan",
     "fit_single",
     "induce",
     "linkage",
@@ -71,11 +74,13 @@ __all__ = [
     "read_texts",
     "readout",
     "serve",
+    "slide",
     "sobel",
     "solve",
     "symbol_codes",
     "trees",
     "updated",
+    "validate_plan",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
@@ -587,6 +592,38 @@ def prove(
 def solve(
     source: _Path | list[tuple[str, list[str]]], request: str, tick: _Show
 ) -> tuple[_Finding, list[str], BaseException | None]: ...
+
+_Searching: TypeAlias = tuple[str | None, float, int, int | None, float | None]
+_Paths: TypeAlias = tuple[list[tuple[str, str, list[Any], list[Any]]], str]
+
+def find_path(problem: object, request: _Searching) -> _Paths: ...
+def slide(tiles: Sequence[int], request: _Searching) -> _Paths: ...
+def find_plan(
+    sources: list[_Source], aim: tuple[bool, bool], budget: _Budget, tick: _Show
+) -> tuple[str, str, list[str], BaseException | None]: ...
+def validate_plan(sources: list[_Source]) -> tuple[str, str]: ...
+
+@final
+class RouteMap:
+    @staticmethod
+    def read(
+        path: _Path,
+        directed: bool | None,
+        header: bool | None,
+        columns: tuple[Sequence[str] | None, str | None],
+        coordinates: _Path | None,
+    ) -> tuple[RouteMap, list[str]]: ...
+    @staticmethod
+    def grid(is_open: NDArray[np.bool_]) -> RouteMap: ...
+    @staticmethod
+    def network(nodes: int, arcs: list[tuple[int, int, float]]) -> RouteMap: ...
+    @property
+    def is_grid(self) -> bool: ...
+    def scenarios(self, path: _Path) -> list[tuple[str, str]]: ...
+    def routes(
+        self, queries: list[tuple[str, str]], method: str, with_paths: bool, budget: _Budget
+    ) -> list[tuple[str, float | None, list[Any], int]]: ...
+    def page(self, query: tuple[str, str], method: str, names: list[str]) -> Page: ...
 
 _Term: TypeAlias = _Expression | SupportsIndex
 

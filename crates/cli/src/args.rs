@@ -105,6 +105,19 @@ pub enum Command {
         after_help = "Examples:\n  gumption solve tasks.csv --report plan.html\n  gumption solve queens.fzn --time 30s"
     )]
     Solve(Box<crate::solve::Solve>),
+    /// Find a plan for a task in PDDL, or check one
+    #[command(
+        after_help = "Examples:\n  gumption plan domain.pddl problem.pddl --optimal\n  gumption plan domain.pddl problem.pddl --validate plan.txt"
+    )]
+    Plan(Box<crate::plan::Plan>),
+    /// Find shortest routes on a grid, a road network or any table of edges
+    #[command(
+        after_help = "Examples:\n  gumption route roads.csv --from Depot --to School --report route.html\n  gumption route arena.map --scenarios arena.map.scen"
+    )]
+    Route(Box<crate::route::Route>),
+    /// Solve a sliding puzzle by any of twelve methods of search, or compare them
+    #[command(after_help = "Example:\n  gumption puzzle 8 6 7 2 5 4 3 0 1 --compare")]
+    Puzzle(crate::puzzle::Puzzle),
     /// Find, count or list the places where a pattern occurs in a graph
     #[command(after_help = "Example:\n  gumption match triangle.csv friends.csv --count")]
     Match(Box<crate::matching::Match>),

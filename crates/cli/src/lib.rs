@@ -17,7 +17,10 @@ mod matching;
 mod monitor;
 mod net;
 mod no_labels;
+mod plan;
 mod predict;
+mod puzzle;
+mod route;
 mod rows;
 mod saving;
 mod ship;
@@ -77,6 +80,9 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Solve(args) => solve::run(args, &cancel),
         Command::Match(args) => matching::run(args, &cancel),
         Command::Game(args) => game::run(args, &cancel),
+        Command::Plan(args) => plan::run(args, &cancel),
+        Command::Route(args) => route::run(args, &cancel),
+        Command::Puzzle(args) => puzzle::run(args, &cancel),
         Command::Concept(args) => concept::run(args, &cancel),
     };
     let (status, message) = match result {

@@ -21,6 +21,8 @@ use self::{
 };
 use crate::work::{Raise, duration, interruptible, watched};
 
+type Ranges = Vec<(i64, i64)>;
+
 #[pyclass]
 pub struct ConstraintModel {
     model: Model,
@@ -199,7 +201,7 @@ impl ConstraintModel {
     }
 
     /// The ranges of values left to each variable.
-    fn propagate(&self, py: Python) -> PyResult<Option<Vec<Vec<(i64, i64)>>>> {
+    fn propagate(&self, py: Python) -> PyResult<Option<Vec<Ranges>>> {
         let domains = interruptible(py, None, None, |run| self.model.propagate(run))?;
         Ok(domains.map(|all| all.iter().map(|domain| domain.ranges().to_vec()).collect()))
     }

@@ -25,8 +25,11 @@ mod model;
 mod monitor;
 mod network;
 mod no_labels;
+mod paths;
+mod plan;
 mod points;
 mod prove;
+mod route;
 mod search;
 mod ship;
 mod signal;
@@ -65,8 +68,11 @@ mod _native {
         monitor::{Monitor, Stream},
         network::Network,
         no_labels::UnlabelledModel,
+        paths::{find_path, slide},
+        plan::{find_plan, validate_plan},
         points::{Cloud, Forest, cut_tree, linkage, mixture_sample},
         prove::prove,
+        route::RouteMap,
         search::Search,
         ship::{calibrated, export, reach, serve},
         signal::{analyse, canny, read_picture, read_recording, sobel},

@@ -4,7 +4,7 @@ use gumption_core::words::figure;
 use maud::{Markup, html};
 
 use crate::{
-    Chart, Diagram, Gallery, Gantt, Scatter, Surface, Timeline, Tree,
+    Chart, Diagram, Drawing, Gallery, Gantt, Scatter, Surface, Timeline, Tree,
     chart::{LETTER, shortened},
 };
 
@@ -46,6 +46,8 @@ pub enum Block {
     Timeline(Timeline),
     /// Tasks through time.
     Gantt(Gantt),
+    /// Lines on a plane.
+    Drawing(Drawing),
 }
 
 /// Rows of text under a header.
@@ -106,6 +108,7 @@ impl Block {
             Self::Bars(bars) => bars.draw(),
             Self::Grid(grid) => grid.draw(),
             Self::Diagram(diagram) => diagram.draw(),
+            Self::Drawing(drawing) => drawing.draw(),
             Self::Surface(surface) => surface.draw(),
             Self::Gallery(gallery) => gallery.draw(),
             Self::Scatter(scatter) => scatter.draw(),

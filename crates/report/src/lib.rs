@@ -12,6 +12,7 @@
 mod blocks;
 mod chart;
 mod diagram;
+mod drawing;
 mod gallery;
 mod gantt;
 mod groups;
@@ -23,6 +24,7 @@ mod timeline;
 pub use blocks::{Bars, Block, Grid, Table};
 pub use chart::{Chart, Mark, Series};
 pub use diagram::{Card, CardRow, Diagram};
+pub use drawing::{Drawing, Ink, Layer};
 pub use gallery::Gallery;
 pub use gantt::{Bar, Gantt, Lane};
 pub use groups::{Branch, Group, Scatter, Tree};

@@ -4,6 +4,9 @@ use gumption_core::{Error, Result, Run, check_memory, words::excerpt};
 
 use crate::{Grid, Map, Network, Query, Terrain};
 
+/// A node's name, and its `x` and `y`.
+type Placed<'a> = (&'a str, [f64; 2]);
+
 const OPEN: &str = ".GS";
 const BLOCKED: &str = "@OTW#";
 
@@ -132,10 +135,7 @@ impl Network {
     }
 
     /// Reads DIMACS coordinates, `v NODE X Y`, if a text has them.
-    pub fn parse_positions<'a>(
-        file: &str,
-        text: &'a str,
-    ) -> Option<Result<Vec<(&'a str, [f64; 2])>>> {
+    pub fn parse_positions<'a>(file: &str, text: &'a str) -> Option<Result<Vec<Placed<'a>>>> {
         let mut records = records(text);
         records.next().filter(|own| own.1.starts_with("p aux"))?;
         let position = |line| {

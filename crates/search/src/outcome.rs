@@ -49,6 +49,7 @@ impl<State, Move> fmt::Display for Outcome<State, Move> {
 
 /// The outcomes of several methods on one problem. It prints as a table.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(bound = "Move: Serialize")]
 pub struct Comparison<State, Move> {
     /// One for each method.
     pub outcomes: Vec<Outcome<State, Move>>,

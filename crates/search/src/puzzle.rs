@@ -1,8 +1,8 @@
 //! A worked example: the sliding puzzle.
 
-use gumption_core::{Error, Result, ensure};
+use gumption_core::{Error, Result, Run, ensure};
 
-use crate::Problem;
+use crate::{Comparison, Options, Outcome, Problem};
 
 const MOST_SIDE: usize = 5;
 
@@ -38,6 +38,16 @@ impl Puzzle {
         let (start, goal) = (lay(&|place| tiles[place]), lay(&|place| ((place + 1) % count) as u8));
         let places = (0..count).map(|place| [place / side, place % side]).collect();
         Ok(Self { side, start, goal, places })
+    }
+
+    /// As [`search`](crate::search).
+    pub fn search(&self, options: &Options, run: &Run) -> Result<Outcome<Tiles, u8>> {
+        crate::search(self, options, run)
+    }
+
+    /// As [`compare`](crate::compare).
+    pub fn compare(&self, options: &Options, run: &Run) -> Result<Comparison<Tiles, u8>> {
+        crate::compare(self, options, run)
     }
 
     fn gap(tiles: &Tiles) -> usize {

@@ -42,7 +42,7 @@ mod tail;
 
 pub use builder::Builder;
 pub use count::{Count, count, count_each};
-pub use formats::{EdgeColumns, Format, Loaded, Reading, Sheet, tidy_edge_list};
+pub use formats::{EdgeColumns, EdgeRows, Format, Loaded, Reading, Sheet, tidy_edge_list};
 pub use graph::Graph;
 pub use gumption_core::Status;
 pub use list::Matches;

@@ -10,6 +10,7 @@ mod matching;
 mod networks;
 mod no_labels;
 mod output;
+mod planning;
 mod prove;
 mod questions;
 mod sequences;

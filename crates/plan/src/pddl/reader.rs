@@ -51,7 +51,7 @@ fn title<'a>(file: &Node<'a>, kind: &str, allowed: &[&str]) -> Result<&'a str> {
             ))),
         other => Err(other.unwrap_or(file).expected(&format!("`({kind} NAME)`"))),
     }?;
-    for section in file.parts.iter().skip(2).filter(|own| !allowed.contains(&own.head())) {
+    if let Some(section) = file.parts.iter().skip(2).find(|own| !allowed.contains(&own.head())) {
         return Err(match (FOREIGN.iter().find(|own| own.0 == section.head()), section.head()) {
             (Some((_, feature)), _) => section.refusal(feature),
             (_, "") => section.expected(&format!("a section of a {kind}")),

@@ -198,7 +198,7 @@ fn every_aim_agrees_with_brute_force() {
         let actions = Vec::from_iter((0..6).map(|_| Action::random(rng, is_adl)));
         let start = (0..BASIC).fold(0, |bits, own| {
             bits | bit((own, any_term(rng, 0)), &[])
-                | bit((own, 10), &[]) * u32::from(rng.random_bool(0.2))
+                | (bit((own, 10), &[]) * u32::from(rng.random_bool(0.2)))
         });
         let part = |_| {
             if is_adl {

@@ -12,6 +12,7 @@ use gumption_core::{Error, Result, Run, ensure, words::choices};
 use gumption_table::Table;
 pub use roles::EdgeColumns;
 pub use spaced::tidy_edge_list;
+pub use tables::EdgeRows;
 
 use crate::{Builder, Graph};
 

@@ -9,7 +9,29 @@ use super::{
 };
 use crate::{Builder, builder::check_now_and_then};
 
-pub(super) fn read_edges(sheet: Sheet, reading: &Reading, run: &Run) -> Result<Draft> {
+/// A table of edges, for a reader that wants more of it than labels.
+#[derive(Debug, Clone)]
+pub struct EdgeRows {
+    /// The name of each column.
+    pub names: Vec<String>,
+    /// The columns of the source and the target.
+    pub ends: [usize; 2],
+    /// The rows that are edges.
+    pub rows: Vec<u32>,
+    /// Which columns were taken for the ends, if that was a guess.
+    pub note: Option<String>,
+}
+
+impl Reading {
+    /// Finds the header and the ends as [`Reading::table`] does.
+    pub fn edge_rows(&self, sheet: Sheet) -> Result<EdgeRows> {
+        let (columns, EdgeColumns { ends, note, .. }) = edge_columns(sheet, self)?;
+        let rows = columns.data_rows(&ends, self).map(|own| own as u32).collect();
+        Ok(EdgeRows { names: columns.names, ends, rows, note })
+    }
+}
+
+fn edge_columns<'a>(sheet: Sheet<'a>, reading: &Reading) -> Result<(Columns<'a>, EdgeColumns)> {
     let mut columns = Columns::new(sheet);
     if columns.names.len() < 2 {
         return Err(roles::too_few(sheet.name));
@@ -26,8 +48,12 @@ pub(super) fn read_edges(sheet: Sheet, reading: &Reading, run: &Run) -> Result<D
     if known.is_none() {
         columns.refuse_lookalikes()?;
     }
-    let EdgeColumns { ends, label, end_labels, note } = roles::of_edges(&mut columns, reading)?;
+    let roles = roles::of_edges(&mut columns, reading)?;
+    Ok((columns, roles))
+}
 
+pub(super) fn read_edges(sheet: Sheet, reading: &Reading, run: &Run) -> Result<Draft> {
+    let (columns, EdgeColumns { ends, label, end_labels, note }) = edge_columns(sheet, reading)?;
     let mut builder = Builder::default();
     // Each distinct cell is looked up only once.
     let mut seen = ends.map(|end| vec![None; columns.cells[end].names.len()]);
