@@ -215,11 +215,14 @@ impl Csv {
     }
 }
 
-/// Whether a spreadsheet would compute this cell. Labels such as `-1`, `+` and `@home` call
+/// Whether a spreadsheet would compute this cell. Labels such as `-1`, `+ve` and `@home` call
 /// nothing and reach nothing, and must stay as they are to match the data they came from.
 fn could_run(cell: &str) -> bool {
     let cell = cell.trim_start();
-    let is_signed = cell.starts_with(['+', '-']) && cell.parse::<f64>().is_err();
-    let calls = cell.starts_with('@') && cell.contains(['(', '|', '!', '[']);
-    cell.len() > 1 && (cell.starts_with('=') || is_signed || calls)
+    let calls = cell.contains(['(', '|', '!', '[']);
+    let is_reference =
+        |pair: &[u8]| pair[0].is_ascii_alphabetic() && matches!(pair[1], b'0'..=b'9' | b'$');
+    let reaches = cell.as_bytes().windows(2).any(is_reference) && cell.parse::<f64>().is_err();
+    (cell.starts_with('=') && cell.len() > 1)
+        || (cell.starts_with(['+', '-', '@']) && (calls || reaches))
 }
