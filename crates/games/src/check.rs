@@ -39,9 +39,9 @@ pub fn perfect<G: Perfect>(game: &G, games: u64, run: &Run) -> Result<()> {
     })
 }
 
-/// As [`perfect`], and checks the features and the codes of moves.
+/// As [`perfect`], and checks the features, the mirror images and the codes of moves.
 pub fn learnable<G: Learnable>(game: &G, games: u64, run: &Run) -> Result<()> {
-    let mut width = None;
+    let (mut width, mut rng) = (None, run.rng(u64::MAX));
     perfect(game, games, run)?;
     each_position(game, games, run, &mut |game, _| {
         let (Turn::Player(_), mut features) = (game.turn(), Vec::new()) else { return Ok(()) };
@@ -51,6 +51,13 @@ pub fn learnable<G: Learnable>(game: &G, games: u64, run: &Run) -> Result<()> {
             "the features vary in number",
         )?;
         require(features.iter().all(|own| own.is_finite()), "a feature is not finite")?;
+        let mut moves = legal_moves(game);
+        if let Some(image) = game.image(&mut moves, &mut rng) {
+            let legal = legal_moves(&image);
+            let is_alike =
+                moves.len() == legal.len() && legal.iter().all(|own| moves.contains(own));
+            require(is_alike, "a mirror image has other moves")?;
+        }
         let is_coded = |&own: &Move| (own as usize) < game.move_codes();
         require(legal_moves(game).iter().all(is_coded), "a move is beyond the move codes")
     })

@@ -91,6 +91,11 @@ pub trait Learnable: Perfect {
 
     /// Adds numbers that describe the position to its mover, equally many for every position.
     fn features(&self, list: &mut Vec<f32>);
+
+    /// Any mirror image of the position, if the game has some, with `moves` turned to match.
+    fn image(&self, _moves: &mut [Move], _rng: &mut Generator) -> Option<Self> {
+        None
+    }
 }
 
 /// The legal moves, of which a finished game has none.
@@ -104,7 +109,8 @@ pub fn legal_moves(game: &impl Game) -> Vec<Move> {
 
 /// The move of this name, in either case.
 pub fn move_named(game: &impl Game, name: &str) -> Result<Move> {
-    let (moves, name) = (legal_moves(game), name.trim());
+    let (mut moves, name) = (legal_moves(game), name.trim());
+    moves.sort();
     ensure!(!moves.is_empty(), Input, "`{name}` comes after the end of the game");
     let names = Vec::from_iter(moves.iter().map(|&own| game.name_of(own)));
     let found = names.iter().position(|own| own.eq_ignore_ascii_case(name));

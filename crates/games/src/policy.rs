@@ -3,7 +3,7 @@
 use std::fmt;
 
 use foldhash::fast::FixedState;
-use gumption_core::{Result, words::percent};
+use gumption_core::Result;
 use gumption_model::file;
 use gumption_neural::Network;
 use indexmap::IndexMap;
@@ -31,7 +31,7 @@ impl fmt::Display for Strategy {
         for (views, who) in self.0.iter().zip(["first player", "second player"]) {
             lines.push(who.to_owned());
             for (view, mixture) in views {
-                let parts = mixture.iter().map(|(name, &own)| format!("{name} {}", percent(own)));
+                let parts = mixture.iter().map(|(name, own)| format!("{name} {:.1}%", 100.0 * own));
                 lines.push(format!("  {view:width$}  {}", Vec::from_iter(parts).join(", ")));
             }
         }

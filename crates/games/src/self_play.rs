@@ -2,7 +2,7 @@
 
 use gumption_core::{
     Error, Result, Run, ensure,
-    random::{Generator, Rng},
+    random::{Generator, Rng, generator},
 };
 use gumption_model::file;
 use gumption_neural::{
@@ -21,8 +21,8 @@ const GAMES_A_ROUND: u64 = 64;
 const SIMULATIONS: u64 = 64;
 /// So many moves of each game are drawn by their visits, for variety.
 const DRAWN_MOVES: usize = 10;
-/// The network learns from the games of so many of the latest rounds, within so many numbers.
-const REMEMBERED_ROUNDS: usize = 6;
+/// The network learns from the later half of its games, within so many rounds and numbers.
+const REMEMBERED_ROUNDS: u64 = 30;
 const REMEMBERED_NUMBERS: usize = 1 << 26;
 
 /// A network as a [`Guide`]. Its outputs are the log odds of each move, and then of winning.
@@ -71,6 +71,18 @@ struct Lessons {
     targets: Vec<f32>,
 }
 
+impl Lessons {
+    /// Adds a position and the share of the visits that each move had. Its result comes later.
+    fn note(&mut self, game: &impl Learnable, moves: &[Move], visits: &[f64]) {
+        let (first, total) = (self.targets.len(), visits.iter().sum::<f64>());
+        game.features(&mut self.inputs);
+        self.targets.resize(first + game.move_codes() + 1, 0.0);
+        for (&choice, count) in moves.iter().zip(visits) {
+            self.targets[first + choice as usize] = (count / total) as f32;
+        }
+    }
+}
+
 /// Plays and learns by turns, for so many `rounds` or until the run is over.
 ///
 /// It returns the network and the games played, which it also tells `progress` after each round.
@@ -80,19 +92,17 @@ pub fn self_play<G: Learnable>(
     run: &Run,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<(Network, u64)> {
-    crate::game::mover(game)
-        .or_else(|end| (game.turn() == Turn::Chance).then_some(0).ok_or(end))?;
+    ensure!(!matches!(game.turn(), Turn::Over(_)), Input, "the game is over");
     let [inputs, outputs] = shape(game);
     let hidden = |width| [Layer::dense(width), Activation::Relu.into()];
     let layers = hidden(128).into_iter().chain(hidden(64)).chain([Layer::dense(outputs)]);
     let mut network = Network::new(&[inputs], layers.collect(), run.seed())?;
-    let training = Training {
+    let mut training = Training {
         loss: Loss::Logistic,
-        rate: 3e-3,
+        rate: 2e-3,
         schedule: Schedule::Cosine,
         warm_up: 0.1,
         weight_decay: 0.05,
-        epochs: 4,
         ..Training::default()
     };
     let (mut memory, mut sizes, mut played) = (Lessons::default(), Vec::new(), 0);
@@ -106,13 +116,14 @@ pub fn self_play<G: Learnable>(
         sizes.push(games.iter().map(|own| own.targets.len() / outputs).sum::<usize>());
         memory.inputs.extend(games.iter().flat_map(|own| &own.inputs));
         memory.targets.extend(games.iter().flat_map(|own| &own.targets));
-        while sizes.len()
-            > if memory.inputs.len() > REMEMBERED_NUMBERS { 1 } else { REMEMBERED_ROUNDS }
-        {
+        let kept = (4 + round / 2).min(REMEMBERED_ROUNDS) as usize;
+        while sizes.len() > if memory.inputs.len() > REMEMBERED_NUMBERS { 1 } else { kept } {
             let forgotten = sizes.remove(0);
             memory.inputs.drain(..forgotten * inputs);
             memory.targets.drain(..forgotten * outputs);
         }
+        // A few lessons need several passes, and many would be learned by heart.
+        training.epochs = (20_000 / sizes.iter().sum::<usize>().max(1)).clamp(1, 8) as u32;
         network = {
             let examples = Examples::new(Inputs::Numbers(&memory.inputs), &memory.targets);
             let mut trainer = Trainer::new(&network, examples, &training, run.seed() ^ round)?;
@@ -151,30 +162,32 @@ fn lessons<G: Learnable>(
             }
             Turn::Chance => random_move(&game, &mut rng, &mut Vec::new()),
             turn @ Turn::Player(player) => {
-                let mut tree = Tree::new(gumption_core::random::generator(rng.random()), 1);
+                let mut tree = Tree::new(generator(rng.random()), 1);
                 tree.grow(&game, Some(&mut adviser), Some(1), run)?;
                 tree.stir(|| (1.0 - rng.random::<f32>()).ln().powi(2));
                 tree.grow(&game, Some(&mut adviser), Some(SIMULATIONS), run)?;
-                let (visits, first) = (tree.visits(), lessons.targets.len());
-                let total: f64 = visits.iter().map(|own| own.1).sum();
-                game.features(&mut lessons.inputs);
-                lessons.targets.resize(first + codes + 1, 0.0);
-                for &(choice, count) in &visits {
-                    lessons.targets[first + choice as usize] = (count / total) as f32;
-                }
-                verdicts.push((sign(player), tree.value(turn)));
-                match verdicts.len() <= DRAWN_MOVES {
-                    true => visits[draw(visits.iter().map(|own| own.1), &mut rng)].0,
+                let (mut moves, visits): (Vec<_>, Vec<_>) = tree.visits().into_iter().unzip();
+                let choice = match verdicts.len() < DRAWN_MOVES {
+                    true => moves[draw(visits.iter().copied(), &mut rng)],
                     false => tree.line(&game)[0],
+                };
+                let first = lessons.targets.len();
+                lessons.note(&game, &moves, &visits);
+                if let Some(image) = game.image(&mut moves, &mut rng) {
+                    lessons.note(&image, &moves, &visits);
                 }
+                verdicts.push((first..lessons.targets.len(), sign(player), tree.value(turn)));
+                choice
             }
         };
         game.play(choice);
     }
     // A blend of the later searches' values is less noisy than the result alone.
-    for (row, (side, value)) in lessons.targets.chunks_mut(codes + 1).zip(verdicts).rev() {
+    for (rows, side, value) in verdicts.into_iter().rev() {
         result = 0.75 * result + 0.25 * value;
-        row[codes] = (0.5 + 0.5 * side * result).clamp(0.0, 1.0) as f32;
+        for row in lessons.targets[rows].chunks_mut(codes + 1) {
+            row[codes] = (0.5 + 0.5 * side * result).clamp(0.0, 1.0) as f32;
+        }
     }
     Ok(lessons)
 }

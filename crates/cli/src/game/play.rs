@@ -178,7 +178,8 @@ impl Session<'_> {
     }
 
     fn ask(&mut self, game: &Position, seat: usize) -> Result<Wish> {
-        let moves = games::legal_moves(game);
+        let mut moves = games::legal_moves(game);
+        moves.sort();
         let names = Vec::from_iter(moves.iter().map(|&own| game.name_of(own))).join(", ");
         let prompt = if game.is_hidden() { format!("{names}? ") } else { "your move: ".into() };
         self.tell(&format!("\n{}", game.view(seat)));

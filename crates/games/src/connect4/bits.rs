@@ -35,6 +35,11 @@ pub fn column(at: Move) -> u64 {
 }
 
 #[inline(always)]
+pub fn mirrored(cells: u64) -> u64 {
+    cells.swap_bytes() >> 8
+}
+
+#[inline(always)]
 pub fn playable(all: u64) -> u64 {
     (all + BOTTOM) & BOARD
 }

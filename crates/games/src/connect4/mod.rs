@@ -11,7 +11,7 @@ use gumption_core::{
 };
 
 use crate::{Game, Learnable, Move, Perfect, Turn, game::sign};
-use bits::{BOARD, CELLS, ODD_ROWS, column, has_four, playable, safe_moves, threats};
+use bits::{BOARD, CELLS, ODD_ROWS, column, has_four, mirrored, playable, safe_moves, threats};
 pub use solver::Solver;
 
 /// The columns, likeliest first.
@@ -154,5 +154,10 @@ impl Learnable for ConnectFour {
             list.extend(cells.map(|at| (plane >> at & 1) as f32));
         }
         list.push(self.mover() as f32);
+    }
+
+    fn image(&self, moves: &mut [Move], _: &mut Generator) -> Option<Self> {
+        moves.iter_mut().for_each(|own| *own = 6 - *own);
+        Some(Self { own: mirrored(self.own), all: mirrored(self.all), ..*self })
     }
 }

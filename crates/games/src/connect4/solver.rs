@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{
     CENTRE_FIRST, ConnectFour,
-    bits::{CELLS, column, playable, safe_moves, threats, win_after},
+    bits::{CELLS, column, mirrored, playable, safe_moves, threats, win_after},
     prospects::Prospects,
     table::{Facts, Table},
 };
@@ -135,8 +135,7 @@ impl Solver {
 #[inline(always)]
 fn folded_key(game: &ConnectFour) -> (u64, bool) {
     let key = game.own + game.all;
-    let mirrored = key.swap_bytes() >> 8;
-    (key.min(mirrored), mirrored < key)
+    (key.min(mirrored(key)), mirrored(key) < key)
 }
 
 impl Search<'_> {

@@ -239,4 +239,17 @@ impl Learnable for Go {
         let lead = sign(self.mover()) * self.lead() / f64::from(self.size * self.size);
         list.extend([self.mover() as f32, self.passes as f32, lead as f32]);
     }
+
+    fn image(&self, moves: &mut [Move], rng: &mut Generator) -> Option<Self> {
+        let way: u32 = rng.random_range(1..8);
+        let flip = |at: u32, bit: u32| if way & bit == 0 { at } else { self.size - 1 - at };
+        let turned = |at: u32| match (flip(at / STRIDE, 1), flip(at % STRIDE, 2)) {
+            (row, column) if way < 4 => STRIDE * row + column,
+            (row, column) => STRIDE * column + row,
+        };
+        moves.iter_mut().filter(|own| **own != PASS).for_each(|own| *own = turned(*own));
+        let [own, theirs, ko] = [self.own, self.theirs, self.ko]
+            .map(|set| members(set).map(|at| 1 << turned(at)).sum());
+        Some(Self { own, theirs, ko, ..*self })
+    }
 }

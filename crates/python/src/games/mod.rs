@@ -64,8 +64,9 @@ impl GamePosition {
     }
 
     fn moves(&self) -> Vec<(Move, String, f64)> {
-        let moves = games::legal_moves(&self.0).into_iter();
-        moves.map(|own| (own, self.0.name_of(own), self.0.weight(own))).collect()
+        let mut moves = games::legal_moves(&self.0);
+        moves.sort();
+        moves.into_iter().map(|own| (own, self.0.name_of(own), self.0.weight(own))).collect()
     }
 
     fn view(&self, player: Option<usize>) -> String {
