@@ -17,7 +17,9 @@ const RESAMPLINGS: usize = 400;
 #[derive(Debug, Clone, Copy)]
 pub struct Arena {
     /// The games between each two players, rounded up to an even number.
-    pub games: u64,
+    ///
+    /// By default 100, or 10,000 if there are secrets, for luck then counts far more than skill.
+    pub games: Option<u64>,
     /// For each move of a player that has no limit of its own.
     pub move_time: Duration,
     /// So many first moves are random, so that the games differ. A game with secrets has none.
@@ -26,7 +28,7 @@ pub struct Arena {
 
 impl Default for Arena {
     fn default() -> Self {
-        Self { games: 100, move_time: Duration::from_millis(10), opening: 2 }
+        Self { games: None, move_time: Duration::from_millis(10), opening: 2 }
     }
 }
 
@@ -94,9 +96,10 @@ impl Arena {
     ) -> Result<Standings> {
         let count = players.len();
         ensure!(count >= 2, Usage, "an arena needs at least two players");
-        ensure!(self.games > 0, Usage, "an arena needs at least one game");
+        let games = self.games.unwrap_or(if start.is_hidden() { 10_000 } else { 100 });
+        ensure!(games > 0, Usage, "an arena needs at least one game");
         let pairs = Vec::from_iter((0..count).flat_map(|b| (0..b).map(move |a| [a, b])));
-        let (rounds, mut done) = (self.games.div_ceil(2), 0);
+        let (rounds, mut done) = (games.div_ceil(2), 0);
         let mut tallies = vec![vec![Tally::default(); count]; count];
         let round = |number: u64| -> Result<Vec<[f64; 2]>> {
             let run = run.with_seed(mix(run.seed(), number));

@@ -153,9 +153,16 @@ impl Search<'_> {
         if ply == 0 {
             self.root_best = Some(best);
         }
-        let (is_floor, is_ceiling, slot) = (value > alpha, value < beta, self.slot(key));
-        self.table[slot] =
-            Entry { key, value, best, depth: depth as u16, is_proved, is_floor, is_ceiling };
+        let (is_floor, is_ceiling) = (value > alpha, value < beta);
+        self.store(Entry {
+            key,
+            value,
+            best,
+            depth: depth as u16,
+            is_proved,
+            is_floor,
+            is_ceiling,
+        });
         Some(Found { value, is_proved })
     }
 
@@ -196,12 +203,20 @@ impl Search<'_> {
         moves.sort_by_key(|&own| Reverse((Some(own) == hint, history[history_slot(own)])));
     }
 
+    /// The first of a pair of slots, which keeps the deeper entry. The second keeps the latest.
     fn slot(&self, key: u64) -> usize {
-        mix(key, 0) as usize & (self.table.len() - 1)
+        mix(key, 0) as usize & (self.table.len() - 2)
     }
 
     fn entry(&self, key: u64) -> Option<Entry> {
-        Some(self.table[self.slot(key)]).filter(|own| own.depth > 0 && own.key == key)
+        let pair = &self.table[self.slot(key)..][..2];
+        pair.iter().copied().find(|own| own.depth > 0 && own.key == key)
+    }
+
+    fn store(&mut self, entry: Entry) {
+        let slot = self.slot(entry.key);
+        let is_kept = self.table[slot].depth > entry.depth && self.table[slot].key != entry.key;
+        self.table[slot + usize::from(is_kept)] = entry;
     }
 
     /// Grows the table with the search, so that a brief one pays for no large table.
@@ -209,10 +224,7 @@ impl Search<'_> {
         let size = (2 * self.nodes as usize).next_power_of_two().min(MOST_ENTRIES);
         if size > self.table.len() {
             let old = std::mem::replace(&mut self.table, vec![Entry::default(); size]);
-            for entry in old.into_iter().filter(|own| own.depth > 0) {
-                let slot = self.slot(entry.key);
-                self.table[slot] = entry;
-            }
+            old.into_iter().rev().filter(|own| own.depth > 0).for_each(|own| self.store(own));
         }
     }
 

@@ -155,7 +155,7 @@ def arena(
     game: Game | str,
     players: Iterable[Player] | Mapping[str, Player],
     *,
-    games: int = 100,
+    games: int | None = None,
     move_time: float = 0.01,
     opening: int = 2,
     time_limit: float | None = None,
@@ -164,7 +164,8 @@ def arena(
 ) -> Standings:
     """Plays so many `games` between each two players, which a mapping can give names.
 
-    Each deal, or `opening` of random moves, is played twice with the seats swapped.
+    By default they are 100, or 10,000 if there are secrets. Each deal, or `opening` of random
+    moves, is played twice with the seats swapped.
     """
     if isinstance(players, Mapping):
         named = [(name, _contestant(own)) for name, own in players.items()]

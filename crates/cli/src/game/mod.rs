@@ -89,9 +89,9 @@ pub struct Arena {
     start: Start,
     /// engine, random, a method or a policy's file, each with any limit, as in mcts:1000 [default: every method, and random]
     players: Vec<String>,
-    /// The games between each two players
-    #[arg(long, value_name = "N", default_value_t = games::Arena::default().games)]
-    games: u64,
+    /// The games between each two players [default: 100, or 10000 in poker]
+    #[arg(long, value_name = "N")]
+    games: Option<u64>,
     /// The time for a move, for players with no limit
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "10ms")]
     move_time: Duration,

@@ -1,8 +1,11 @@
 //! Exact scores, by bisection with searches of a null window.
 
-use std::sync::{
-    Mutex, OnceLock, PoisonError,
-    atomic::{AtomicU64, Ordering::Relaxed},
+use std::{
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use gumption_core::{Error, Race, Result, Run, available_memory, random::mix, vectorized};
@@ -18,6 +21,8 @@ use crate::{Choice, Game, Move, Turn, game::mover, legal_moves};
 
 /// The bits of each table, and the positions searched before it is worth its making.
 const TIERS: [(u32, u64); 4] = [(14, 0), (18, 100_000), (21, 3_000_000), (24, 60_000_000)];
+/// Nor is it made unless this much time is left for each bucket, a few times what one takes.
+const BUCKET_TIME: Duration = Duration::from_nanos(250);
 /// Positions with so many stones are cheap and many, and stay in the table that fits the cache.
 const LATE: i32 = 28;
 /// What a move's rank gains if it was the best last time.
@@ -106,28 +111,33 @@ impl Solver {
         job: impl FnOnce(&mut Search) -> Option<T>,
     ) -> Result<T> {
         run.check()?;
-        let tables = [self.largest_table(run)?, self.table(0, run)?];
+        let tables = [self.largest_table(run), self.smallest_table()];
         let mut search = Search { solver: self, tables, nodes: 0, noise, run };
         let found = job(&mut search);
         self.nodes.fetch_add(search.nodes % STRIDE, Relaxed);
         found.ok_or(Error::Stopped)
     }
 
-    fn largest_table(&self, run: &Run) -> Result<&Table> {
-        self.table(TIERS.iter().rposition(|tier| self.nodes() >= tier.1).unwrap_or(0), run)
+    fn smallest_table(&self) -> &Table {
+        self.tables[0].get_or_init(|| Table::new(TIERS[0].0, &|| false).expect("nothing stops it"))
     }
 
-    fn table(&self, tier: usize, run: &Run) -> Result<&Table> {
-        if let Some(table) = self.tables[tier].get() {
-            return Ok(table);
+    /// One thread makes a larger table when it is due, while the others go on with the old one.
+    fn largest_table(&self, run: &Run) -> &Table {
+        let is_due = |&(bits, nodes): &(u32, u64)| {
+            self.nodes() >= nodes
+                && run.remaining().is_none_or(|left| left > BUCKET_TIME * (1 << bits))
+        };
+        if let Some(tier) = TIERS.iter().rposition(is_due).filter(|&tier| tier > 0)
+            && self.tables[tier..].iter().all(|own| own.get().is_none())
+            && let Ok(_alone) = self.growing.try_lock()
+        {
+            let room = (available_memory() / 128).max(1 << TIERS[0].0).ilog2();
+            if let Some(table) = Table::new(TIERS[tier].0.min(room), &|| run.is_over()) {
+                self.tables[tier].get_or_init(|| table);
+            }
         }
-        let _alone = self.growing.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(table) = self.tables[tier].get() {
-            return Ok(table);
-        }
-        let room = if tier == 0 { u64::MAX } else { available_memory() / 128 };
-        let table = Table::new(TIERS[tier].0.min(room.max(1 << TIERS[0].0).ilog2()), run)?;
-        Ok(self.tables[tier].get_or_init(|| table))
+        self.tables.iter().rev().find_map(OnceLock::get).unwrap_or_else(|| self.smallest_table())
     }
 }
 
@@ -180,7 +190,7 @@ impl Search<'_> {
     #[cold]
     fn report(&mut self) -> Option<()> {
         self.solver.nodes.fetch_add(STRIDE, Relaxed);
-        self.tables[0] = self.solver.largest_table(self.run).ok()?;
+        self.tables[0] = self.solver.largest_table(self.run);
         self.run.check().ok()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use gumption_core::{Result, Run, simd::prefetch};
+use gumption_core::simd::prefetch;
 
 const KEY_BITS: u32 = 56;
 /// An entry keeps the low bits of a scrambled key, and its place gives the rest, so it is exact.
@@ -35,12 +35,12 @@ pub struct Table {
 }
 
 impl Table {
-    /// A table of `2^bits` buckets of 32 bytes.
-    pub fn new(bits: u32, run: &Run) -> Result<Self> {
+    /// A table of `2^bits` buckets of 32 bytes, unless it `is_late` before that is made.
+    pub fn new(bits: u32, is_late: &dyn Fn() -> bool) -> Option<Self> {
         assert!(bits + CHECK_BITS >= KEY_BITS);
         let length = 1 << bits.min(BLOCK_BITS);
-        let block = |_| run.check().map(|()| (0..length).map(|_| Bucket::default()).collect());
-        Ok(Self { blocks: (0..(1 << bits) / length).map(block).collect::<Result<_>>()?, bits })
+        let block = |_| (!is_late()).then(|| (0..length).map(|_| Bucket::default()).collect());
+        Some(Self { blocks: (0..(1 << bits) / length).map(block).collect::<Option<_>>()?, bits })
     }
 
     #[inline(always)]

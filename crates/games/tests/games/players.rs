@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use gumption_core::Threads;
 use gumption_games::{Arena, Options, Player, Policy, Standings};
@@ -24,7 +24,7 @@ fn each_engine_clearly_beats_a_weaker_player() {
         ("leduc", "dcfr:50", "random", 2000),
     ];
     for (game, strong, weak, games) in contests {
-        let arena = Arena { games, ..Arena::default() };
+        let arena = Arena { games: Some(games), ..Arena::default() };
         let found = contest(game, arena, [named(weak, game), named(strong, game)]);
         let best = &found.ratings[0];
         assert!(best.name == "b" && best.payoff_interval[0] > 0.0, "{game}\n{found}");
@@ -32,9 +32,21 @@ fn each_engine_clearly_beats_a_weaker_player() {
 }
 
 #[test]
+fn the_solver_leaves_to_tree_search_what_it_has_no_time_for() {
+    let (game, solver) = (start("connect4"), named("solver", "connect4"));
+    let choose = |moves, seconds| {
+        solver
+            .choose(&game.after(moves).unwrap(), Duration::from_secs_f64(seconds), &run())
+            .unwrap()
+    };
+    assert!((0..20).all(|_| choose("", 0.005).method == "mcts"));
+    assert_eq!(choose("4455", 60.0).score, Some(18));
+}
+
+#[test]
 fn the_intervals_of_equal_players_mostly_hold_zero_on_any_number_of_threads() {
     let players = ["a", "b"].map(|name| (name.to_owned(), Player::Random));
-    let arena = Arena { games: 40, ..Arena::default() };
+    let arena = Arena { games: Some(40), ..Arena::default() };
     let hold = |seed| arena.hold(&start("tictactoe"), &players, &run().with_seed(seed), &|_| ());
     let ratings = Vec::from_iter((0..60).map(|seed| hold(seed).unwrap().ratings.remove(0)));
     assert!(ratings.iter().filter(|own| own.elo_interval[0] > 0.0).count() <= 7);
@@ -48,7 +60,7 @@ fn self_play_teaches_a_network_to_play_with_no_search() {
     let options = Options { limit: Some(8), ..Options::default() };
     let policy = start("tictactoe").train(&options, &run(), &|_| ()).unwrap().policy;
     assert_eq!(Policy::from_bytes(&policy.to_bytes()).as_ref(), Ok(&policy));
-    let arena = Arena { games: 400, opening: 0, ..Arena::default() };
+    let arena = Arena { games: Some(400), opening: 0, ..Arena::default() };
     let found =
         contest("tictactoe", arena, [Player::Trained(policy.into(), Some(1)), Player::Random]);
     assert!(found.ratings[0].name == "a" && found.ratings[0].payoff > 0.45, "{found}");

@@ -181,7 +181,7 @@ impl GameRequest {
         &self,
         py: Python,
         players: Vec<(String, Contestant)>,
-        rules: (u64, f64, usize),
+        rules: (Option<u64>, f64, usize),
     ) -> PyResult<(String, String)> {
         let arena = Arena { games: rules.0, move_time: duration(rules.1), opening: rules.2 };
         let seat = |(name, own): &(String, Contestant)| Ok((name.clone(), self.player(own)?));
