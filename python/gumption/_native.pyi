@@ -22,6 +22,9 @@ __all__ = [
     "Forest",
     "Frame",
     "FuzzyController",
+    "GamePolicy",
+    "GamePosition",
+    "GameRequest",
     "Graph",
     "Hmm",
     "Lock",
@@ -50,6 +53,7 @@ __all__ = [
     "canny",
     "command",
     "compile_rules",
+    "connect4_scores",
     "contributions",
     "cut_tree",
     "explain",
@@ -77,6 +81,7 @@ __all__ = [
     "slide",
     "sobel",
     "solve",
+    "solve_matrix",
     "symbol_codes",
     "trees",
     "updated",
@@ -733,7 +738,7 @@ class GameRequest:
     def train(self, options: _GameOptions) -> GamePolicy: ...
     def judge(self, strategy: str) -> tuple[float, float]: ...
     def arena(
-        self, players: list[tuple[str, _Contestant]], rules: tuple[int, float, int]
+        self, players: list[tuple[str, _Contestant]], rules: tuple[int | None, float, int]
     ) -> tuple[str, str]: ...
 
 def connect4_scores(
