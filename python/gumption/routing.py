@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -115,17 +115,21 @@ def grid(*, blocked: ArrayLike) -> Map:
 
 
 def network(
-    edges: Iterable[tuple[Any, Any] | tuple[Any, Any, float]],
+    edges: Iterable[tuple[Any, Any] | tuple[Any, Any, float]] | Mapping[Any, float],
     *,
     directed: bool = False,
     nodes: Iterable[Hashable] = (),
 ) -> Map:
     """From `(start, end, length)` for each edge, and any `nodes` besides. A pair has length 1.
 
-    For a frame, give `zip(frame["from"], frame["to"], frame["km"])`.
+    A dict from pairs to lengths will do too. For a frame, give `zip(frame["from"], frame["to"], frame["km"])`.
     """
     if hasattr(edges, "columns"):
         raise TypeError('give the columns of a frame as zip(frame["from"], frame["to"], ...)')
+    if hasattr(edges, "data"):
+        raise TypeError("give a NetworkX graph to routing.from_networkx")
+    if isinstance(edges, Mapping):
+        edges = [(ends[0], ends[1], length) for ends, length in edges.items()]
     numbers = {node: number for number, node in enumerate(dict.fromkeys(nodes))}
     number, arcs = numbers.setdefault, []
     for start, end, *rest in edges:
@@ -136,7 +140,19 @@ def network(
     return Map(_native.RouteMap.network(len(numbers), arcs), numbers)
 
 
-def from_networkx(graph: Any, weight: str = "weight") -> Map:
-    """From any NetworkX graph. As there, an edge without the attribute has length 1."""
-    edges = graph.edges(data=weight, default=1)
-    return network(edges, directed=graph.is_directed(), nodes=graph)
+def from_networkx(graph: Any, weight: str | Callable[..., float | None] | None = "weight") -> Map:
+    """From any NetworkX graph. As there, an edge without the attribute has length 1.
+
+    `weight` may be a function of the ends and attributes of one edge, which None leaves out.
+    """
+    described = list(graph.edges(data=True))
+    names = {name for *_, attributes in described for name in attributes}
+    if isinstance(weight, str) and weight not in names and (names or weight != "weight"):
+        choices = ", ".join(sorted(map(repr, names)) or ["none"])
+        raise ValueError(f"no edge has {weight!r}; they have {choices}. weight=None counts edges")
+    edges: list[tuple[Any, Any, Any]] = [
+        (start, end, weight(start, end, own) if callable(weight) else own.get(weight, 1))
+        for start, end, own in described
+    ]
+    open_edges = [edge for edge in edges if edge[2] is not None]
+    return network(open_edges, directed=graph.is_directed(), nodes=graph)

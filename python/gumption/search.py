@@ -59,6 +59,8 @@ class Problem(Generic[State]):
         if (is_goal is None) == (goals is None) or not (is_goal is None or callable(is_goal)):
             raise TypeError("give either a function is_goal, or a list as goals=[...]")
         ends = dict.fromkeys(() if goals is None else goals)
+        if ends and isinstance(start, str | tuple | frozenset) and type(goals) is type(start):
+            raise TypeError(f"goals looks like one state; write goals=[{goals!r}]")
         self.start, self.moves, self.moves_into = start, moves, moves_into
         self.is_goal = is_goal or ends.__contains__
         self.goals = list(ends) if moves_into else []

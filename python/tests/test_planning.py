@@ -94,3 +94,16 @@ def test_grids_and_files():
         yard.route((0, 0), (0, 3))
     roads = routing.read(EXAMPLES / "roads.csv", directed=False, weight="km")
     assert roads.route("School", "Depot").path == ["School", "Bakery", "Mill", "Depot"]
+
+
+def test_slips_are_refused_or_understood():
+    with pytest.raises(TypeError, match=r"goals=\[\(2, 0\)\]"):
+        search.Problem((0, 0), lambda jugs: [], goals=(2, 0))
+    with pytest.raises(TypeError, match="a move must be"):
+        search.solve(search.Problem((0, 0), lambda jugs: [(4, 0)], goals=[(2, 0)]))
+    lengths = {("a", "b"): 5, ("b", "c"): 5, ("a", "c"): 50}
+    assert routing.network(lengths).route("a", "c").cost == 10
+    graph = nx.MultiDiGraph([(*ends, {"length": own}) for ends, own in lengths.items()])
+    assert routing.from_networkx(graph, lambda a, b, own: own["length"]).route("a", "c").cost == 10
+    with pytest.raises(ValueError, match="they have 'length'"):
+        routing.from_networkx(graph)

@@ -24,6 +24,7 @@ mod pddl;
 mod satisfice;
 mod solve;
 mod states;
+mod steps;
 mod stubborn;
 mod successors;
 mod validate;

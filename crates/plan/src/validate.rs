@@ -8,7 +8,8 @@ use gumption_core::{
 };
 use serde::Serialize;
 
-use crate::pddl::{Atoms, Formula, Object, Schema, Task, UNBOUND, lines, ticker};
+use crate::pddl::{Atoms, Formula, Object, Schema, Task, UNBOUND, ticker};
+use crate::steps::steps;
 
 /// Whether a plan works.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -31,7 +32,7 @@ impl fmt::Display for Verdict {
             Some(reason) => write!(out, "invalid: {reason}"),
             None => write!(
                 out,
-                "valid: {} reach the goal at a cost of {}",
+                "valid: the goal holds after {}, at a cost of {}",
                 counted(self.steps, "step"),
                 self.cost
             ),
@@ -46,14 +47,14 @@ struct World<'a> {
 }
 
 impl Task {
-    /// Checks a plan: an action on each line, as in `(stack a b)`, perhaps after a number and a colon.
+    /// Checks a plan: actions such as `(stack a b)`, `0: stack a b` or `stack(a,b)`.
     pub fn validate(&self, plan: &str, run: &Run) -> Result<Verdict> {
         let (plan, tick) = (plan.to_lowercase(), ticker(run));
         let mut world = World { task: self, atoms: self.start.clone(), tick: &tick };
         let mut verdict =
             Verdict { valid: false, cost: 0.0, steps: 0, failed_step: None, reason: None };
         world.derive()?;
-        for step in lines(&plan).flat_map(steps) {
+        for step in &steps(&plan, self)? {
             match world.take(step)? {
                 Ok(cost) => {
                     (verdict.cost, verdict.steps) =
@@ -75,15 +76,6 @@ impl Task {
         });
         Ok(Verdict { valid: reason.is_none(), reason, ..verdict })
     }
-}
-
-/// What is within each pair of parentheses, or else the whole line after any number.
-fn steps(line: &str) -> Vec<&str> {
-    let mut steps = Vec::from_iter(line.split('(').skip(1).filter_map(|own| own.split(')').next()));
-    if steps.is_empty() {
-        steps.extend(line.rsplit(':').next().map(str::trim).filter(|own| !own.is_empty()));
-    }
-    steps
 }
 
 impl World<'_> {

@@ -15,7 +15,7 @@ use pyo3::{
     exceptions::{PyTypeError, PyValueError},
     intern,
     prelude::*,
-    types::PyTuple,
+    types::{PyFloat, PyInt, PyTuple},
 };
 
 use crate::work::{Raise, duration, interruptible};
@@ -49,6 +49,10 @@ fn state(value: Bound<PyAny>) -> PyResult<State> {
             .add_note(value.py(), "help: a state must be hashable, such as a tuple or a frozenset");
     })?;
     Ok(State(value, hash))
+}
+
+fn is_number(value: &Bound<PyAny>) -> bool {
+    value.is_instance_of::<PyInt>() || value.is_instance_of::<PyFloat>()
 }
 
 /// A `gumption.search.Problem`. After an exception it has no more moves, and the run is cancelled.
@@ -97,7 +101,12 @@ impl<'py> Described<'py> {
                     .ok_or_else(|| misshapen(&item))?;
                 let cost =
                     if parts.len() == 3 { parts.get_borrowed_item(2)?.extract()? } else { 1.0 };
-                take(parts.get_item(0)?.unbind(), state(parts.get_item(1)?)?, cost);
+                let next = parts.get_item(1)?;
+                // Such as a bare pair of numbers, or a state and then its cost.
+                if of.0.is_instance_of::<PyTuple>() && is_number(&next) {
+                    return Err(misshapen(&item));
+                }
+                take(parts.get_item(0)?.unbind(), state(next)?, cost);
             }
             Ok(())
         });

@@ -84,6 +84,19 @@ fn a_table_of_edges_gives_the_same_route_however_it_is_saved() {
 }
 
 #[test]
+fn one_way_streets_are_kept_and_identifiers_are_no_lengths() {
+    let desk = Desk::new();
+    desk.write("osm.csv", "u,v,key,osmid,oneway\n1,2,0,88,True\n2,3,0,89,False\n1,3,0,90,-1\n");
+    let cost = |trip: &str| desk.json(&format!("route osm.csv {trip}"))["cost"].as_f64();
+    assert_eq!(
+        ["--from 2 --to 1", "--from 3 --to 2", "--from 1 --to 3"].map(cost),
+        [2.0, 1.0, 2.0].map(Some)
+    );
+    desk.write("trips.csv", "a,b,c\n1,2,3\n");
+    desk.fails("route osm.csv --scenarios trips.csv", 1, "name them `start,goal`");
+}
+
+#[test]
 fn unclear_or_faulty_lengths_are_refused() {
     let desk = desk();
     desk.write("two.csv", "from,to,km,minutes\na,b,1,9\n");
@@ -105,14 +118,16 @@ fn queries_come_from_scenarios_and_tables() {
     );
     desk.write("cells.csv", "x1,y1,x2,y2\n0,0,2,2\n0,0,4,0\n");
     desk.write("bare.txt", "0 0 2 2\n0 0 4 0\n");
-    for file in ["yard.scen", "cells.csv", "bare.txt"] {
+    desk.write("mixed.csv", "id,goal_x,start_x,goal_y,start_y\n1,2,0,2,0\n2,4,0,0,0\n");
+    desk.write("rows.csv", "row1,col1,row2,col2\n0,0,2,2\n0,0,0,4\n");
+    for file in ["yard.scen", "cells.csv", "bare.txt", "mixed.csv", "rows.csv"] {
         let text = desk.text(&format!("route yard.map --scenarios {file}"));
         assert_eq!(
             text, "from,to,status,cost\n\"0,0\",\"2,2\",optimal,4\n\"0,0\",\"4,0\",impossible,\n",
             "{file}"
         );
     }
-    desk.write("trips.csv", "to,from\nSchool,Mill\nStation,Depot\n");
+    desk.write("trips.csv", "trip,goal,start\n1,School,Mill\n2,Station,Depot\n");
     let found = desk.json("route roads.csv --directed --scenarios trips.csv --compare");
     assert!(found["methods"].as_array().unwrap().iter().all(|own| own["total_cost"] == 15.5));
 }

@@ -1,4 +1,4 @@
-//! Maps, coordinates and queries from files.
+//! Maps and coordinates from files.
 
 use std::path::{Path, PathBuf};
 
@@ -8,11 +8,11 @@ use gumption_core::{
     words::{choices, excerpt, listed},
 };
 use gumption_read::{ReadOptions, type_column};
-use gumption_route::{Grid, Map, Network, Query, Scenario, Terrain, is_dimacs, is_grid};
+use gumption_route::{Grid, Map, Network, is_dimacs, is_grid};
 use gumption_subgraph::{EdgeRows, Reading, Sheet};
 use gumption_table::{Column, Table};
 
-use crate::{edges::EdgeFile, files};
+use crate::edges::EdgeFile;
 
 /// Words that mark a column as the length of each edge.
 const LENGTHS: [&str; 16] = [
@@ -20,10 +20,14 @@ const LENGTHS: [&str; 16] = [
     "minutes", "seconds", "hours", "duration", "price", "fare",
 ];
 
+/// Words that mark a column of numbers as something else.
+const NO_LENGTHS: [&str; 9] =
+    ["id", "osmid", "key", "unnamed", "oneway", "lanes", "speed", "maxspeed", "capacity"];
+
 /// How to read a table of edges.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
-    /// By default edges go both ways, unless the table gives some edge in each direction.
+    /// By default a column `oneway` says, or else edges go both ways unless one is given in each direction.
     pub directed: Option<bool>,
     /// The columns of the ends. By default `source` and `target` or their like, or the first two.
     pub ends: Option<[String; 2]>,
@@ -35,7 +39,7 @@ pub struct Settings {
     pub tables: ReadOptions,
 }
 
-/// A table with a row for each edge or query.
+/// A table with a row for each edge.
 struct Pairs {
     file: String,
     table: Table,
@@ -80,7 +84,7 @@ impl Pairs {
         match numbers.iter().position(|own| !(0.0..f64::INFINITY).contains(own)) {
             None => Ok(numbers),
             Some(at) => Err(Error::Input(format!(
-                "{}: row {} has `{}` under `{name}`, where a length of at least 0 is needed",
+                "{}: row {} has `{}` under `{name}`, where a number of at least 0 is needed, with the same unit in every row",
                 self.file,
                 self.layout.rows[at] + 1,
                 excerpt(&cells[at])
@@ -127,9 +131,7 @@ impl Pairs {
                     > self.layout.rows.len()
             };
             fitting.extend(
-                others
-                    .into_iter()
-                    .filter(|&own| !has_word(own, &["id", "unnamed"]) && has_digits(own)),
+                others.into_iter().filter(|&own| !has_word(own, &NO_LENGTHS) && has_digits(own)),
             );
         }
         let all = listed(fitting.iter().map(|&own| format!("`{}`", names[own])));
@@ -151,21 +153,56 @@ impl Pairs {
             |own| self.numbers(own, &settings.tables),
         )?;
         let ends = || sources.iter().zip(&targets).map(|(from, to)| [&**from, &**to]);
-        let directed = settings.directed.unwrap_or_else(|| {
-            let all = HashSet::from_iter(ends());
-            let directed = ends().any(|[from, to]| from != to && all.contains(&[to, from]));
-            notes.push(match directed {
-                true => "some edges are given in both directions, so each is taken as one-way; see --undirected".into(),
-                false => "each edge is taken to go both ways; see --directed".into(),
-            });
-            directed
-        });
+        let signs = self
+            .layout
+            .names
+            .iter()
+            .position(|own| own.replace([' ', '_', '-'], "").eq_ignore_ascii_case("oneway"));
+        let ways = match (settings.directed, signs) {
+            (Some(directed), _) => vec![[true, !directed]; sources.len()],
+            (None, Some(at)) => self.ways(at)?,
+            (None, None) => {
+                let all = HashSet::from_iter(ends());
+                let twice = ends().find(|&[from, to]| from != to && all.contains(&[to, from]));
+                notes.push(twice.map_or("each edge is taken to go both ways; see --directed".into(), |[from, to]| {
+                    format!("`{from}` and `{to}` have an edge in each direction, so every edge is taken as one-way; see --undirected")
+                }));
+                vec![[true, twice.is_none()]; sources.len()]
+            }
+        };
         notes.extend(self.layout.note.clone());
         notes.extend(settings.weight.is_none().then(|| match column {
             Some(own) => format!("lengths are from `{}`", self.layout.names[own]),
             None => "no column has lengths, so each edge counts as 1".into(),
         }));
-        Network::named(ends().zip(lengths), directed)
+        let arcs =
+            ends().zip(lengths).zip(ways).flat_map(|(([from, to], length), [there, back])| {
+                [there.then_some(([from, to], length)), back.then_some(([to, from], length))]
+            });
+        Network::named(arcs.flatten(), true)
+    }
+
+    /// Whether each edge goes forwards and backwards, by a column like OpenStreetMap's `oneway`.
+    fn ways(&self, at: usize) -> Result<Vec<[bool; 2]>> {
+        let cells = self.table.columns()[at].values.to_levels();
+        let way = |&row: &u32| match &*cells
+            .get(row as usize)
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase()
+        {
+            "yes" | "y" | "true" | "t" | "1" => Ok([true, false]),
+            "no" | "n" | "false" | "f" | "0" | "" => Ok([true, true]),
+            "-1" | "reverse" => Ok([false, true]),
+            other => Err(Error::Input(format!(
+                "{}: row {} has `{}` under `{}`, where yes, no or -1 is needed",
+                self.file,
+                row + 1,
+                excerpt(other),
+                self.layout.names[at]
+            ))),
+        };
+        self.layout.rows.iter().map(way).collect()
     }
 }
 
@@ -266,46 +303,4 @@ fn positions(path: &Path, network: &Network, run: &Run) -> Result<Vec<[f64; 2]>>
         file.name
     );
     Ok(positions)
-}
-
-/// Reads a Moving AI scenario, DIMACS queries, or a table with a start and a goal in each row.
-pub fn read_scenarios(path: impl AsRef<Path>, map: &Map, run: &Run) -> Result<Vec<Scenario>> {
-    let mut file = EdgeFile::new(path.as_ref(), &ReadOptions::default(), run)?;
-    let text = file.text()?;
-    if let Some(found) = text.as_deref().and_then(|own| map.parse_scenarios(&file.name, own)) {
-        return found;
-    }
-    let table = file.table(text.as_deref())?;
-    let cells = Vec::from_iter(table.columns().iter().map(|own| own.values.to_levels()));
-    let cell = |at: usize, row: usize| {
-        cells.get(at).and_then(|own| own.get(row)).unwrap_or_default().trim()
-    };
-    let is_spread = matches!(map.terrain(), Terrain::Grid(_)) && cells.len() == 4;
-    let name = |at, row| {
-        if is_spread {
-            format!("{},{}", cell(2 * at, row), cell(2 * at + 1, row))
-        } else {
-            cell(at, row).into()
-        }
-    };
-    // A first row that names no place is a header.
-    let header = Some(
-        (0..2).all(|at| map.place(&name(at, 0)).is_err()) && cell(0, 0).parse::<f64>().is_err(),
-    );
-    let layout = Reading { header, ..Reading::default() }
-        .edge_rows(Sheet { table: &table, name: &file.name })?;
-    let ends = if is_spread { [0, 1] } else { layout.ends };
-    let scenario = |row: u32| {
-        let place = |at| {
-            map.place(&name(at, row as usize))
-                .map_err(|cause| Error::Input(format!("row {}: {cause}", row + 1)))
-        };
-        Ok(Scenario { query: Query { from: place(ends[0])?, to: place(ends[1])? }, expected: None })
-    };
-    layout
-        .rows
-        .into_iter()
-        .map(scenario)
-        .collect::<Result<_>>()
-        .map_err(|own| files::placed(path.as_ref(), own))
 }

@@ -13,7 +13,9 @@
 
 mod input;
 mod page;
+mod queries;
 
 pub use gumption_route::*;
-pub use input::{Settings, read, read_scenarios};
+pub use input::{Settings, read};
 pub use page::page;
+pub use queries::read_scenarios;

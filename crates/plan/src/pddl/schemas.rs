@@ -139,14 +139,16 @@ impl<'a> Reader<'a> {
                 let place = beneath(schema, Vec::new(), self.formula(condition, true)?);
                 self.effect(body, schema, place)?;
             }
-            ("increase", [total, value]) if total.head() == "total-cost" => match value.head() {
-                _ if place > 0 => return Err(node.refusal("costs under `when` or `forall`")),
-                "+" | "-" | "*" | "/" | "total-cost" => {
-                    return Err(node.refusal("costs that are calculated"));
+            ("increase", [total, value]) if [total.head(), total.word].contains(&"total-cost") => {
+                match value.head() {
+                    _ if place > 0 => return Err(node.refusal("costs under `when` or `forall`")),
+                    "+" | "-" | "*" | "/" | "total-cost" => {
+                        return Err(node.refusal("costs that are calculated"));
+                    }
+                    "" => schema.cost.0 += amount(value)?,
+                    _ => schema.cost.1.push(self.atom(value, true)?),
                 }
-                "" => schema.cost.0 += amount(value)?,
-                _ => schema.cost.1.push(self.atom(value, true)?),
-            },
+            }
             ("increase" | "decrease" | "assign" | "scale-up" | "scale-down", _) if !is_declared => {
                 return Err(node.refusal("numeric effects other than `increase (total-cost)`"));
             }
@@ -199,6 +201,9 @@ impl<'a> Reader<'a> {
         const KEYS: [&str; 3] = [":parameters", ":precondition", ":effect"];
         let (name, mut parts) = (node.rest().first().unwrap_or(node).name()?, [None; 3]);
         for pair in node.rest()[1..].chunks(2) {
+            if pair[0].word == ":vars" {
+                return Err(pair[0].refusal("variables that are not parameters"));
+            }
             let key =
                 KEYS.iter().position(|own| *own == pair[0].word).filter(|&at| parts[at].is_none());
             let wanted =

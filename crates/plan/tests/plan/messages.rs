@@ -95,3 +95,20 @@ fn the_validator_names_the_first_step_that_fails() {
         assert!(verdict.to_string().contains(cause), "{verdict}");
     }
 }
+
+#[test]
+fn plans_are_read_as_other_planners_write_them() {
+    let (task, run) = (task(LORRIES, PARCELS), Run::default());
+    for plan in [
+        "(load books van depot) (1)\n(drive van depot mill) (3)",
+        "load books van depot (1)\ndrive van depot mill (3)\nPlan cost: 4",
+        "ff: found legal plan as follows\n\nstep 0: LOAD BOOKS VAN DEPOT\n  1: DRIVE VAN DEPOT MILL\ntime spent: 0.00 seconds (total)",
+        "STEP 0: load(books,van,depot) drive(van, depot, mill)",
+    ] {
+        let verdict = task.validate(plan, &run).unwrap();
+        assert_eq!((verdict.steps, verdict.cost, verdict.failed_step), (2, 4.0, None), "{plan}");
+    }
+    assert!(
+        task.validate("\n(drive van depot", &run).unwrap_err().to_string().starts_with("line 2")
+    );
+}
