@@ -122,7 +122,8 @@ def network(
 ) -> Map:
     """From `(start, end, length)` for each edge, and any `nodes` besides. A pair has length 1.
 
-    A dict from pairs to lengths will do too. For a frame, give `zip(frame["from"], frame["to"], frame["km"])`.
+    A dict from pairs to lengths will do too.
+    For a frame, give `zip(frame["from"], frame["to"], frame["km"])`.
     """
     if hasattr(edges, "columns"):
         raise TypeError('give the columns of a frame as zip(frame["from"], frame["to"], ...)')
