@@ -20,6 +20,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from common import RELEASE, WORK, geometric_mean, print_table
+from planning_tasks import generated
 from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import get_environment
@@ -79,7 +80,9 @@ def ours(aim: str, threads: int, problem: Path) -> Attempt:
 def is_valid(problem: Path, plan: str) -> bool:
     get_environment().error_used_name = False
     reader = PDDLReader()
-    task = reader.parse_problem(*map(str, files(problem)))
+    domain, text = (own.read_text().lower() for own in files(problem))
+    # It cannot read the logistics domain's declaration, which names a variable twice.
+    task = reader.parse_problem_string(domain.replace("(in ?obj ?obj)", "(in ?a ?b)"), text)
     validator = SequentialPlanValidator()
     validator.skip_checks = True
     result = validator.validate(task, reader.parse_plan_string(task, plan))
@@ -101,24 +104,26 @@ def summary(title: str, pairs: Sequence[tuple[Attempt, Attempt]]) -> list[object
 
 
 def main(data: Path, names: Sequence[str], threads: int, repeats: int) -> None:
-    """`names` are `first`, `optimal` and `validate`. Each task is run once by each side."""
+    """`names` are `first`, `optimal`, `larger` and `validate`. Each side runs each task once."""
     with (data / "index.tsv").open() as index:
         rows = [row for row in csv.DictReader(index, delimiter="\t") if "domain" not in row["file"]]
     known = {data.resolve() / row["file"]: row["known_answer"] for row in rows}
     table, plans = [], set()
-    for aim in (own for own in ("first", "optimal") if own in names or not names):
+    for part in (own for own in ("first", "optimal", "larger") if own in names or not names):
+        aim, tasks = ("first", generated(data, FOLDER)) if part == "larger" else (part, list(known))
         # A run on one thread leaves the other cores free for more of its kind.
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            rivals = list(pool.map(partial(theirs, aim), known))
+            rivals = list(pool.map(partial(theirs, aim), tasks))
         with ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) // threads)) as pool:
-            found = list(pool.map(partial(ours, aim, threads), known))
-        for (problem, answer), own, rival in zip(known.items(), found, rivals, strict=True):
+            found = list(pool.map(partial(ours, aim, threads), tasks))
+        for problem, own, rival in zip(tasks, found, rivals, strict=True):
             if own.cost is not None and aim == "optimal":
+                answer = known[problem]
                 assert not answer.startswith("optimal") or own.cost == int(answer.split()[-1])
                 assert rival.cost in (None, own.cost), problem
             plans |= {(problem, own.plan)} if own.cost is not None else set()
-        table.append(summary(f"--{aim}", list(zip(found, rivals, strict=True))))
-    header = [f"{len(known)} tasks", "gumption solves", "Fast Downward solves"]
+        table.append(summary(f"--{aim}, {len(tasks)} tasks", list(zip(found, rivals, strict=True))))
+    header = ["", "gumption solves", "Fast Downward solves"]
     header += ["Faster (worst; tasks)", "Where it takes over 1 s", "Cost of our plans over its"]
     print_table(header, table)
     if "validate" in names or not names:

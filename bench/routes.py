@@ -8,9 +8,6 @@ from pathlib import Path
 
 from common import RELEASE, WORK, geometric_mean, print_table
 
-# The rival is given one query in this many, evenly through the scenario, and so are we.
-SAMPLING = 4
-
 
 def text(path: Path) -> str:
     return (gzip.decompress if path.suffix == ".gz" else bytes)(path.read_bytes()).decode()
@@ -23,14 +20,13 @@ def rows(scenarios: Sequence[Path], threads: int) -> Iterator[list[object]]:
         line = [RELEASE / "gumption", "route", grid, "--scenarios", scenario, "--json"]
         routes = json.loads(subprocess.check_output([*line, f"--threads={threads}"]))["routes"]
         right = sum(abs(own["cost"] - own["expected"]) < 0.01 for own in routes)
-        version, *queries = text(scenario).splitlines()
         paths = [WORK / "grid.map", WORK / "grid.scen"]
         paths[0].write_text(text(grid))
-        paths[1].write_text("\n".join([version, *queries[::SAMPLING]]))
+        paths[1].write_text(text(scenario))
         output = subprocess.check_output([RELEASE / "examples" / "grid_speed", *paths])
         rival, jumps, plain = map(float, output.split())
         ratios.append([rival / jumps, rival / plain])
-        each = f"{1e6 * jumps / len(queries[::SAMPLING]):.0f}"
+        each = f"{1e6 * jumps / len(routes):.0f}"
         name = grid.name.partition(".")[0]
         yield [name, f"{right} of {len(routes)}", each, *(f"{own:.1f}×" for own in ratios[-1])]
     means = (geometric_mean(own) for own in zip(*ratios, strict=True))

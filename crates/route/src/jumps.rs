@@ -4,7 +4,10 @@
 
 use gumption_search::Space;
 
-use crate::grid::{DIRECTIONS, Grid, direction_of, step_cost};
+use crate::{
+    grid::{DIRECTIONS, Grid, direction_of, step_cost},
+    landmarks::Landmarks,
+};
 
 /// For each cell and direction, the steps to the next cell worth stopping at; or, negated, to a wall.
 #[derive(Debug)]
@@ -50,6 +53,7 @@ impl Jumps {
 pub(crate) struct Jumping<'a> {
     pub grid: &'a Grid,
     pub jumps: &'a Jumps,
+    pub landmarks: Option<&'a Landmarks>,
     pub goal: u32,
 }
 
@@ -86,6 +90,7 @@ impl Space for Jumping<'_> {
     }
 
     fn estimate(&mut self, cell: u32) -> f64 {
-        self.grid.octile(cell, self.goal)
+        let direct = self.grid.octile(cell, self.goal);
+        self.landmarks.map_or(direct, |own| own.least_cost(cell, self.goal).max(direct))
     }
 }

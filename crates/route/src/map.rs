@@ -22,6 +22,9 @@ use crate::{
 /// From so many queries, landmarks repay the searches that find them.
 const QUERIES_FOR_LANDMARKS: usize = 6 * landmarks::COUNT;
 
+/// So many queries on a grid are tried first, to see whether landmarks would repay there.
+const TRIALS: usize = 8;
+
 /// A way of finding routes. Each gives a shortest one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Method {
@@ -198,7 +201,7 @@ impl Map {
         match (method, &self.terrain) {
             (Method::Jump, Terrain::Grid(grid)) => _ = self.jumps.get_or_init(|| Jumps::new(grid)),
             (Method::AStar, Terrain::Network(own)) if self.landmarks.get().is_none() => {
-                _ = self.landmarks.set(Landmarks::new(own, run)?)
+                _ = self.landmarks.set(Landmarks::of_network(own, run)?)
             }
             (Method::Hierarchy, Terrain::Network(own)) if self.hierarchy.get().is_none() => {
                 _ = self.hierarchy.set(Hierarchy::new(own, run)?)
@@ -232,9 +235,12 @@ impl Map {
                 (Terrain::Grid(grid), ..) if !grid.are_joined(from, goal) => {
                     Ending { path: None, is_complete: true }
                 }
-                (Terrain::Grid(grid), Method::Jump, Some(jumps), _) => {
-                    search.search(&mut Jumping { grid, jumps, goal }, from, priority, budget)
-                }
+                (Terrain::Grid(grid), Method::Jump, Some(jumps), _) => search.search(
+                    &mut Jumping { grid, jumps, landmarks: self.landmarks.get(), goal },
+                    from,
+                    priority,
+                    budget,
+                ),
                 (Terrain::Grid(grid), ..) => {
                     search.search(&mut Steps { grid, goal }, from, priority, budget)
                 }
@@ -278,6 +284,28 @@ impl Map {
         Ok((route, room.search.met().to_vec()))
     }
 
+    /// Among scattered obstacles jumps are short, and landmarks spare most of them.
+    fn weigh_landmarks(&self, queries: &[Query], run: &Run) {
+        let Terrain::Grid(grid) = &self.terrain else { return };
+        if self.landmarks.get().is_none() && queries.len() >= 16 * TRIALS {
+            let step = queries.len() / TRIALS;
+            let work = |&own: &Query| {
+                (
+                    self.with_room(|room| self.answer(own, Method::Jump, room, run)).expanded,
+                    own.from,
+                )
+            };
+            let trials = Vec::from_iter(queries[step / 2..].iter().step_by(step).map(work));
+            let expected = trials.iter().map(|own| own.0 as usize).sum::<usize>() * step;
+            let hardest =
+                trials.iter().max().filter(|_| expected > landmarks::COUNT * grid.exits.len());
+            // Without the time or the memory for them, jumps alone will do.
+            if let Some(Ok(found)) = hardest.map(|own| Landmarks::of_grid(grid, own.1, run)) {
+                _ = self.landmarks.set(found);
+            }
+        }
+    }
+
     /// A shortest route for each query, on the current thread pool.
     pub fn routes(
         &self,
@@ -287,6 +315,9 @@ impl Map {
         run: &Run,
     ) -> Result<Vec<Route>> {
         let method = self.prepare(method, queries.len(), run)?;
+        if method == Method::Jump {
+            self.weigh_landmarks(queries, run);
+        }
         let answer = |&query: &Query| {
             let route = self.with_room(|room| self.answer(query, method, room, run));
             if with_paths { route } else { Route { path: Vec::new(), ..route } }

@@ -1,11 +1,11 @@
 //! Places joined by arcs that have lengths.
 
 use foldhash::fast::RandomState;
-use gumption_core::{Error, Result, Run, ensure};
-use gumption_search::{BestFirst, Budget, Priority, Space};
+use gumption_core::{Result, Run, ensure};
+use gumption_search::Space;
 use indexmap::IndexSet;
 
-use crate::landmarks::Landmarks;
+use crate::landmarks::{Landmarks, distances};
 
 /// Each node's arcs, as the other end and the length.
 #[derive(Debug, Clone)]
@@ -34,15 +34,12 @@ impl Arcs {
 
     /// The cost from one node to each.
     pub fn distances(&self, from: u32, run: &Run) -> Result<Vec<f64>> {
-        let (mut search, mut space) =
-            (BestFirst::default(), Roads { arcs: self, goal: u32::MAX, landmarks: None });
-        let ending =
-            search.search(&mut space, from, Priority::UNIFORM, &mut Budget::new(run, None));
-        let nodes = 0..self.bounds.len() as u32 - 1;
-        ending
-            .is_complete
-            .then(|| nodes.map(|own| search.cost(own)).collect())
-            .ok_or(Error::Stopped)
+        distances(
+            Roads { arcs: self, goal: u32::MAX, landmarks: None },
+            self.bounds.len() - 1,
+            from,
+            run,
+        )
     }
 }
 

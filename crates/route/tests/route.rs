@@ -73,6 +73,22 @@ fn routes_on_random_grids_are_shortest() {
 }
 
 #[test]
+fn landmarks_shorten_many_searches_and_no_route() {
+    let (mut rng, run) = (generator(0), &Run::default());
+    let grid = Grid::new(60, &Vec::from_iter((0..3600).map(|_| rng.random_bool(0.75)))).unwrap();
+    let mut cell = || grid.cell([0; 2].map(|_| rng.random_range(0..60))).unwrap();
+    let queries = Vec::from_iter((0..1500).map(|_| Query { from: cell(), to: cell() }));
+    let map = Map::from(grid.clone());
+    let alone =
+        Vec::from_iter(queries.iter().map(|&own| map.route(own, Method::Jump, run).unwrap()));
+    let together = map.routes(&queries, Method::Jump, false, run).unwrap();
+    assert!(alone.iter().zip(&together).all(|(a, b)| a.cost == b.cost));
+    let [before, after] =
+        [alone, together].map(|own| own.iter().map(|own| own.expanded).sum::<u64>());
+    assert!(2 * after < before);
+}
+
+#[test]
 fn routes_on_random_networks_are_shortest() {
     for seed in 0..100 {
         let mut rng = generator(seed);
