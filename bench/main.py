@@ -11,6 +11,14 @@ SOLVERS = {
     "planning": ("Fast Downward", "a folder for each PDDL domain"),
     "routes": ("the pathfinding crate", "grids/"),
     "games": ("OpenSpiel", "connect4/"),
+    "optimising": ("pycma and pymoo", "tsp/"),
+    "formulas": ("Operon", "feynman.csv and strogatz/"),
+}
+SIMULATIONS = {
+    "agents": "reinforcement learning against Python on Gymnasium",
+    "neuroevolution": "NEAT against neat-python",
+    "crowds": "flocks, bargaining and contract nets",
+    "self_play": "backgammon and Connect Four learned from nothing",
 }
 
 
@@ -46,6 +54,9 @@ def main() -> None:
         job = jobs.add_parser(name, help=f"against {rivals}")
         job.add_argument("data", type=Path, help=f"a folder with index.tsv, and {folder}")
         job.add_argument("names", nargs="*", help="the parts to run (default: all)")
+    for name, about in SIMULATIONS.items():
+        job = jobs.add_parser(name, help=about)
+        job.add_argument("names", nargs="*", help="the parts to run (default: all)")
     labels = jobs.add_parser("labels", help="the cost of wrong labels, and of updating")
     unlabelled = jobs.add_parser("unlabelled", help="clusters and anomalies against scikit-learn")
     unlabelled.add_argument("data", type=Path, help="NAME.csv files and index.tsv: name, target")
@@ -67,6 +78,8 @@ def main() -> None:
         import_module(args.job).main(args.data, args.names, args.threads, args.repeats)
     elif args.job in ("unlabelled", "sequences", "logic"):
         import_module(args.job).main(args.data, args.threads, args.repeats)
+    elif args.job in SIMULATIONS:
+        import_module(args.job).main(args.names, args.threads, args.repeats)
     elif args.job == "steps":
         import_module("steps").main(args.threads, args.repeats, args.device)
     elif args.job == "tables":

@@ -14,6 +14,7 @@ from gumption import (
     routing,
     search,
     signal,
+    agents,
 )
 from gumption._auto import AutoClassifier, AutoRegressor
 from gumption._bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB, TreeAugmentedNB
@@ -144,6 +145,7 @@ __all__ = [
     "VersionSpace",
     "__version__",
     "bayes",
+    "agents",
     "constraint",
     "fuzzy",
     "games",

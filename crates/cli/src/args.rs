@@ -124,6 +124,18 @@ pub enum Command {
     /// Play, solve and learn two-player games, and rate their players
     #[command(subcommand)]
     Game(Box<crate::game::Command>),
+    /// Tune any program's parameters, or find a short tour
+    #[command(subcommand)]
+    Optimize(Box<crate::optimize::Optimize>),
+    /// Find a formula for a column of a table
+    Formula(Box<crate::formula::Formula>),
+    /// Train agents by trial and reward, and replay them
+    #[command(subcommand)]
+    Agent(Box<crate::agent::Agent>),
+    /// Simulate a flock or a herd
+    Swarm(Box<crate::swarm::Swarm>),
+    /// Share out tasks by bidding, or bargain over several issues
+    Negotiate(Box<crate::negotiate::Negotiate>),
     /// List the learners, their families and their default settings
     Learners(Learners),
 }

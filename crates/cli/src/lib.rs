@@ -1,5 +1,6 @@
 //! The `gumption` command: it turns flags into calls of the `gumption` crate, and results into text.
 
+mod agent;
 mod args;
 mod bayes;
 mod chat;
@@ -7,6 +8,7 @@ mod concept;
 mod describe;
 mod evaluate;
 mod explain;
+mod formula;
 mod fuzzy;
 mod game;
 mod highlight;
@@ -15,8 +17,10 @@ mod learn;
 mod logic;
 mod matching;
 mod monitor;
+mod negotiate;
 mod net;
 mod no_labels;
+mod optimize;
 mod plan;
 mod predict;
 mod puzzle;
@@ -28,6 +32,7 @@ mod show;
 mod signal;
 mod sink;
 mod solve;
+mod swarm;
 mod update;
 
 use std::ffi::OsString;
@@ -82,6 +87,11 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Game(args) => game::run(args, &cancel),
         Command::Plan(args) => plan::run(args, &cancel),
         Command::Route(args) => route::run(args, &cancel),
+        Command::Optimize(args) => optimize::run(args, &cancel),
+        Command::Formula(args) => formula::run(args, &cancel),
+        Command::Agent(args) => agent::run(args, &cancel),
+        Command::Swarm(args) => swarm::run(args, &cancel),
+        Command::Negotiate(args) => negotiate::run(args, &cancel),
         Command::Puzzle(args) => puzzle::run(args, &cancel),
         Command::Concept(args) => concept::run(args, &cancel),
     };

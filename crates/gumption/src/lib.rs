@@ -18,6 +18,7 @@
 //! # Ok::<(), gumption::Error>(())
 //! ```
 
+pub mod agent;
 mod any;
 mod bagging;
 pub mod bayes;
@@ -30,6 +31,7 @@ mod edges;
 mod evaluate;
 mod explain;
 mod files;
+pub mod formula;
 pub mod fuzzy;
 pub mod games;
 pub mod graph;
@@ -39,8 +41,11 @@ pub mod logic;
 mod media;
 mod model;
 pub mod monitor;
+pub mod negotiate;
 mod net;
+pub mod neuro;
 mod no_labels;
+pub mod optimize;
 mod options;
 mod page;
 pub mod plan;
@@ -54,6 +59,7 @@ pub mod signal;
 mod single;
 pub mod solve;
 mod suspects;
+pub mod swarm;
 mod update;
 mod warnings;
 

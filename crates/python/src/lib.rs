@@ -3,6 +3,7 @@
 //! `python/gumption/_native.pyi` describes it from the other side.
 #![cfg(feature = "extension")]
 
+mod agent;
 mod arrow;
 mod bayes;
 mod chat;
@@ -12,6 +13,7 @@ mod constraint;
 mod explain;
 mod facts;
 mod fit;
+mod formula;
 mod frame;
 mod fuzzy;
 mod games;
@@ -23,8 +25,11 @@ mod logic;
 mod media;
 mod model;
 mod monitor;
+mod negotiate;
 mod network;
+mod neuro;
 mod no_labels;
+mod optimize;
 mod paths;
 mod plan;
 mod points;
@@ -34,6 +39,7 @@ mod search;
 mod ship;
 mod signal;
 mod solve;
+mod swarm;
 mod text;
 mod update;
 mod work;
@@ -83,6 +89,17 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::optimize::register(module)?;
+        crate::formula::register(module)?;
+        crate::agent::register(module)?;
+        crate::swarm::register(module)?;
+        crate::negotiate::register(module)?;
+        crate::neuro::register(module)?;
+        Ok(())
+    }
 
     #[pyfunction]
     fn command(py: Python, words: Vec<std::ffi::OsString>) -> u8 {

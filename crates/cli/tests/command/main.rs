@@ -1,20 +1,25 @@
 //! The command as a user meets it: its output, its files and its exit status.
 
+mod agent;
 mod diagnosis;
 mod files;
+mod formula;
 mod games;
 mod labels;
 mod logic;
 mod mail;
 mod matching;
+mod negotiate;
 mod networks;
 mod no_labels;
+mod optimize;
 mod output;
 mod planning;
 mod prove;
 mod questions;
 mod sequences;
 mod solve;
+mod swarm;
 mod teaching;
 
 use std::{

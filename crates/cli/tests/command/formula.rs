@@ -1,0 +1,1 @@
+//! `gumption formula`.

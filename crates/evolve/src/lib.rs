@@ -1,0 +1,1 @@
+//! Optimisers that ask and are told, and tours.

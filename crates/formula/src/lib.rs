@@ -1,0 +1,1 @@
+//! Genetic programming, and formulas that fit a table.

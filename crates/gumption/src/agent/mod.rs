@@ -1,0 +1,1 @@
+//! Train agents by trial and reward, and replay them.

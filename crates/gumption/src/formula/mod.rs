@@ -1,0 +1,1 @@
+//! Find a formula for a column of a table.

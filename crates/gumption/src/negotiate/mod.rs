@@ -1,0 +1,1 @@
+//! Share out tasks by bidding, or bargain over several issues.

@@ -1,0 +1,1 @@
+//! Tune any program's parameters, or find a short tour.

@@ -1,0 +1,1 @@
+//! Simulate a flock or a herd.

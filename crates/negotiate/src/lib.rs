@@ -1,0 +1,1 @@
+//! Contract nets and alternating offers.
