@@ -4,7 +4,7 @@ use gumption_core::words::figure;
 use maud::{Markup, html};
 
 use crate::{
-    Chart, Diagram, Drawing, Gallery, Gantt, Scatter, Surface, Timeline, Tree,
+    Animation, Chart, Diagram, Drawing, Gallery, Gantt, Scatter, Surface, Timeline, Tree,
     chart::{LETTER, shortened},
 };
 
@@ -48,6 +48,8 @@ pub enum Block {
     Gantt(Gantt),
     /// Lines on a plane.
     Drawing(Drawing),
+    /// Things that move on a plane.
+    Animation(Animation),
 }
 
 /// Rows of text under a header.
@@ -109,6 +111,7 @@ impl Block {
             Self::Grid(grid) => grid.draw(),
             Self::Diagram(diagram) => diagram.draw(),
             Self::Drawing(drawing) => drawing.draw(),
+            Self::Animation(animation) => animation.draw(),
             Self::Surface(surface) => surface.draw(),
             Self::Gallery(gallery) => gallery.draw(),
             Self::Scatter(scatter) => scatter.draw(),

@@ -9,6 +9,7 @@
 //! assert!(page.document().contains("<svg"));
 //! ```
 
+mod animation;
 mod blocks;
 mod chart;
 mod diagram;
@@ -21,6 +22,7 @@ mod scale;
 mod surface;
 mod timeline;
 
+pub use animation::{Animation, Disc, Troupe};
 pub use blocks::{Bars, Block, Grid, Table};
 pub use chart::{Chart, Mark, Series};
 pub use diagram::{Card, CardRow, Diagram};
