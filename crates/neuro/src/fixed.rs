@@ -3,7 +3,7 @@
 //! Each weight is scaled by its neuron's fan-in, so that one size of step suits every layer.
 
 use gumption_core::{Result, check_memory};
-use gumption_evolve::{self as evolve, Optimiser, Search, Space};
+use gumption_evolve::{self as evolve, Optimiser, Score, Search, Space};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -90,10 +90,12 @@ impl Fixed {
         };
         let population = settings.population;
         let how = evolve::Settings { method, seed, population, start, ..Default::default() };
-        Ok(Self {
-            search: Search::new(Space::unbounded(genes, -REACH, REACH)?, how)?,
-            trials: Vec::new(),
-        })
+        let mut search = Search::new(Space::unbounded(genes, -REACH, REACH)?, how)?;
+        if settings.method == Method::Cma {
+            // The start comes as a generation of its own, and a network of zeros is not worth judging.
+            search.ask_all(1).iter().try_for_each(|own| search.tell(own.id, Score::failed()))?;
+        }
+        Ok(Self { search, trials: Vec::new() })
     }
 
     pub fn is_valid(&self, settings: &Settings, size: usize) -> bool {

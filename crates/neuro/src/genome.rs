@@ -18,11 +18,11 @@ use crate::{
 /// Number 0 is the constant, and the inputs follow it.
 const FIRST_HIDDEN: u32 = MOST_INPUTS as u32 + 1;
 const FIRST_OUTPUT: u32 = u32::MAX - MOST_INPUTS as u32;
-const ADD_NEURON: f32 = 0.1;
+const ADD_NEURON: f32 = 0.15;
 const ADD_LINK: f32 = 0.3;
 const DROP_LINK: f32 = 0.1;
 /// The spread of a new weight, and the largest usual step of an old one.
-const SPREAD: f32 = 2.0;
+const SPREAD: f32 = 3.0;
 /// The spread of a new rate of learning, as a share of a weight's.
 const RATE: f32 = 0.25;
 
@@ -108,7 +108,7 @@ impl Genome {
 
     pub fn mutate(&mut self, settings: &Settings, rng: &mut Generator) {
         match rng.random::<f32>() {
-            draw if draw < ADD_NEURON => self.add_neuron(rng),
+            draw if draw < ADD_NEURON => self.add_neuron(settings, rng),
             draw if draw < ADD_NEURON + ADD_LINK => self.add_link(settings, rng),
             draw if draw < ADD_NEURON + ADD_LINK + DROP_LINK && !self.genes.is_empty() => {
                 self.genes.remove(rng.random_range(0..self.genes.len()));
@@ -119,6 +119,9 @@ impl Genome {
         let step = SPREAD * rng.random::<f32>().powi(2);
         let step = step * (8.0 / self.genes.len().max(8) as f32).sqrt();
         for gene in &mut self.genes {
+            if rng.random() {
+                continue;
+            }
             nudge(&mut gene.weight, step, rng);
             if settings.plastic {
                 nudge(&mut gene.rate, RATE * step, rng);
@@ -129,7 +132,7 @@ impl Genome {
         }
     }
 
-    fn add_neuron(&mut self, rng: &mut Generator) {
+    fn add_neuron(&mut self, settings: &Settings, rng: &mut Generator) {
         let enabled = (0..self.genes.len()).filter(|&at| self.genes[at].is_enabled);
         let Some(&at) = enabled.collect::<Vec<_>>().choose(rng) else { return };
         let old = self.genes[at];
@@ -142,6 +145,9 @@ impl Genome {
             self.link(Gene { to: neuron, weight: 1.0, rate: 0.0, ..old });
             self.link(Gene { from: neuron, ..old });
             self.link(Gene::random(0, neuron, 0.5, rng));
+            // With a second input it can compute something new at once, which halves the search.
+            let input = rng.random_range(settings.inputs.min(1)..=settings.inputs);
+            self.link(Gene::random(input as u32, neuron, 2.0, rng));
         }
     }
 
