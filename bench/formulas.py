@@ -275,7 +275,7 @@ def compared(laws: list[Law], threads: int) -> Iterator[Row]:
 
 
 def main(data: Path, names: list[str], threads: int, repeats: int) -> None:
-    """`names` are parts (laws, others, noisy), or single laws. One seed is run, whatever `repeats`."""
+    """`names` are parts (laws, others, noisy) or single laws. One seed is always run."""
     laws = list(given(data))
     parts = {
         "laws": laws,

@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -139,12 +140,13 @@ def promises(data: Path, threads: int) -> Iterator[tuple[str, str]]:
 
     banking = corpus(data, "banking77")
     first, later = banking[:BANKING_TRAINING_ROWS], banking[BANKING_TRAINING_ROWS:]
-    for each in (None, 5, 1):
+    for method, each in product(("svm", "evolved"), (None, 5, 1)):
         rows = first if each is None else first.groupby("label").sample(each, random_state=0)
-        chat = gumption.Chat(n_jobs=threads).fit(rows.text, rows.label)
+        chat = gumption.Chat(method=method, n_jobs=threads).fit(rows.text, rows.label)
         unknown, strange = (pd.isna(chat.predict(own.text)).mean() for own in (later, sms))
         shares = f"{chat.score(later.text, later.label):.1%} right, {unknown:.1%} unanswered"
-        yield f"Chat from {len(rows)} pairs", f"{shares}; of SMS messages, {strange:.1%} unanswered"
+        title = f"Chat by {method} from {len(rows)} pairs"
+        yield title, f"{shares}; of SMS messages, {strange:.1%} unanswered"
 
     for name, labelled in (("sms_spam", 100), ("movie_reviews", 100), ("banking77", 500)):
         frame = corpus(data, name)

@@ -39,15 +39,20 @@ class Answerer(Parameters):
 
 
 class Chat(Answerer):
-    """Ranks known replies for a new message, and says when it does not know."""
+    """Ranks known replies for a new message, and says when it does not know.
 
+    `method` is "svm", or "evolved" for a network that weighs the message's phrases.
+    """
+
+    method: str = "svm"
     random_state: Seed = None
     n_jobs: int | None = None
 
     def fit(self, questions: Iterable[str], replies: Iterable[str]) -> Self:
         """Learns from each question and its reply. A pair with a blank side is passed over."""
         pairs = list(zip(_texts(questions, "questions"), _texts(replies, "replies"), strict=True))
-        self._model = _native.Chat.learn(pairs, seed_of(self.random_state), threads_of(self.n_jobs))
+        seed, threads = seed_of(self.random_state), threads_of(self.n_jobs)
+        self._model = _native.Chat.learn(pairs, self.method, seed, threads)
         return self
 
     def _answers(self, messages: list[str], top: int) -> list[Answer]:

@@ -28,7 +28,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     if isinstance(model, _native.NetModel):
         return _generative.adopt(model)
     if isinstance(model, _native.Chat):
-        chat = gumption.Chat()
+        chat = gumption.Chat(method=model.method)
         chat._model = model
         return chat
     if isinstance(model, _native.UnlabelledModel):

@@ -213,6 +213,17 @@ def test_a_game_in_python_may_have_chance_or_secrets():
     assert found.strategy[1][""] == pytest.approx({"H": 0.4, "T": 0.6}, abs=1e-3)
 
 
+def test_a_game_that_does_not_list_its_moves_is_learned_by_temporal_differences():
+    class Unlisted(Nim):
+        all_moves = ()
+
+        def moves(self):
+            return range(1, min(3, self.sticks) + 1)
+
+    policy = games.train(Unlisted(10), limit=15)
+    assert [games.choose(Unlisted(n), (policy, 1)).move for n in (5, 6, 7, 10)] == [1, 2, 3, 2]
+
+
 def test_a_policy_is_learned_saved_and_rated(tmp_path):
     policy = games.train(Nim(7), limit=12)
     policy.save(tmp_path / "nim.gum")

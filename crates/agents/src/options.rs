@@ -75,7 +75,7 @@ impl Method {
             _ if environment.process().is_some() => Self::ValueIteration,
             spec if spec.actions.is_empty() || !spec.controls.is_empty() => Self::Cma,
             spec if spec.states().is_some() => Self::QLearning,
-            spec if spec.axes.len() <= MOST_TILED => Self::Sarsa,
+            spec if spec.axes.len() <= MOST_TILED => Self::Td,
             _ => Self::Dqn,
         }
     }

@@ -9,6 +9,7 @@ use crate::Process;
 
 /// A sweep that moves no value by more than this share of the largest has converged.
 const TOLERANCE: f64 = 1e-13;
+const FIRST_SWEEPS: u64 = 30;
 
 /// The values of a process.
 #[derive(Debug, Clone, PartialEq)]
@@ -43,7 +44,9 @@ impl Process {
     pub fn value_iteration(&self, discount: f64, run: &Run) -> Result<Solution> {
         check_discount(discount)?;
         let mut values = vec![0.0; self.states.len()];
-        let ending = settle(&mut values, run, |state, values| self.best(state, values, discount).1);
+        let ending = settle(&mut values, &self.every_state(), u64::MAX, run, |state, values| {
+            self.best(state, values, discount).1
+        });
         Ok(self.solution(values, discount, ending))
     }
 
@@ -51,11 +54,13 @@ impl Process {
     pub fn policy_iteration(&self, discount: f64, run: &Run) -> Result<Solution> {
         check_discount(discount)?;
         let (mut values, mut policy) = (vec![0.0; self.states.len()], vec![0; self.states.len()]);
-        let mut policies = 0;
+        // A poor policy is not worth exact values, which take long if it goes in circles.
+        let (mut policies, mut sweeps, states) = (0, FIRST_SWEEPS, self.every_state());
         loop {
             policies += 1;
             let follow = |at: usize, values: &[f64]| self.backup(at, policy[at], values, discount);
-            let (is_settled, mut is_stable) = (settle(&mut values, run, follow).1, true);
+            let (is_settled, mut is_stable) =
+                (settle(&mut values, &states, sweeps, run, follow).1, true);
             // Changing between equal actions for the sake of rounding would never end.
             let margin =
                 100.0 * TOLERANCE * values.iter().fold(0.0, |most, own| own.abs().max(most));
@@ -65,7 +70,8 @@ impl Process {
                     (*action, is_stable) = (best, false);
                 }
             }
-            if is_stable || !is_settled || run.is_over() {
+            sweeps = if is_stable { sweeps.saturating_mul(2) } else { FIRST_SWEEPS };
+            if (is_stable && is_settled) || run.is_over() {
                 return Ok(self.solution(values, discount, (policies, is_stable && is_settled)));
             }
         }
@@ -73,11 +79,26 @@ impl Process {
 
     /// The exact value of each state under a policy, given as the chance of each action in each state.
     pub fn evaluate(&self, policy: &[f64], discount: f64, run: &Run) -> Result<Vec<f64>> {
+        self.evaluate_in(&self.every_state(), policy, discount, run)
+    }
+
+    fn every_state(&self) -> Vec<usize> {
+        (0..self.states.len()).collect()
+    }
+
+    /// The same for some states, which the policy must never leave.
+    pub(crate) fn evaluate_in(
+        &self,
+        states: &[usize],
+        policy: &[f64],
+        discount: f64,
+        run: &Run,
+    ) -> Result<Vec<f64>> {
         check_discount(discount)?;
         let (mut values, width) = (vec![0.0; self.states.len()], self.actions.len());
         ensure!(policy.len() == values.len() * width, Input, "the policy does not fit the process");
         let follow = |at: usize, values: &[f64]| self.expectation(at, policy, values, discount);
-        let is_settled = settle(&mut values, run, follow).1;
+        let is_settled = settle(&mut values, states, u64::MAX, run, follow).1;
         if is_settled { Ok(values) } else { Err(gumption_core::Error::Stopped) }
     }
 
@@ -118,16 +139,18 @@ fn check_discount(discount: f64) -> Result<()> {
 }
 
 /// Sweeps to a fixed point. Gives the number of sweeps, and whether it got there.
-pub(crate) fn settle(
+fn settle(
     values: &mut [f64],
+    states: &[usize],
+    most_sweeps: u64,
     run: &Run,
     backup: impl Fn(usize, &[f64]) -> f64,
 ) -> (u64, bool) {
     let (mut sweeps, mut turn) = (0, 0);
     loop {
         let (mut change, mut largest) = (0f64, 0f64);
-        for at in 0..values.len() {
-            let state = if sweeps % 2 == 0 { values.len() - 1 - at } else { at };
+        for at in 0..states.len() {
+            let state = states[if sweeps % 2 == 0 { states.len() - 1 - at } else { at }];
             let value = backup(state, values);
             (change, largest) =
                 (change.max((value - values[state]).abs()), largest.max(value.abs()));
@@ -137,8 +160,9 @@ pub(crate) fn settle(
             }
         }
         sweeps += 1;
-        if change <= TOLERANCE * largest {
-            return (sweeps, true);
+        let is_settled = change <= TOLERANCE * largest;
+        if is_settled || sweeps == most_sweeps {
+            return (sweeps, is_settled);
         }
     }
 }

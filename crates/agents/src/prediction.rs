@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::{Outcome, Process, Transitions, process::pick};
 
 /// A value error this many times the first, or the largest true value, has diverged.
-const BLOW_UP: f64 = 1e6;
+const BLOW_UP: f64 = 1e4;
 const POINTS: u64 = 100;
 
 /// How the weights follow the error.
@@ -98,7 +98,7 @@ pub struct Errors {
 pub struct Prediction {
     /// The rule.
     pub method: Rule,
-    /// Whether the error grew a millionfold, at which it was stopped.
+    /// Whether the error grew ten thousandfold, at which it was stopped.
     pub diverged: bool,
     /// The errors at the end.
     #[serde(flatten)]
@@ -251,6 +251,7 @@ impl Problem {
             }
         }
         let last = errors(taken, &weights);
+        diverged |= last.value_error > limit.max(1.0);
         ensure!(
             last.value_error.is_finite(),
             Input,

@@ -129,6 +129,11 @@ impl Process {
         &self.states
     }
 
+    /// The names of the actions.
+    pub fn actions(&self) -> &[String] {
+        &self.actions
+    }
+
     /// Whether nothing can be done in a state.
     pub fn is_final(&self, state: usize) -> bool {
         self.is_final[state]
@@ -153,13 +158,20 @@ impl Process {
 
     /// The states that an episode can be in, nearest to a start first.
     pub fn reachable(&self) -> Vec<usize> {
+        self.reachable_by(|_, _| true)
+    }
+
+    /// The same, if only some actions are taken in each state.
+    pub(crate) fn reachable_by(&self, is_taken: impl Fn(usize, usize) -> bool) -> Vec<usize> {
         let mut is_seen = vec![false; self.states.len()];
         let mut is_new = |own: &usize| !std::mem::replace(&mut is_seen[*own], true);
         let mut found =
             Vec::from_iter(self.starts.iter().map(|&own| own as usize).filter(&mut is_new));
         let mut done = 0;
         while let Some(&state) = found.get(done) {
-            let outcomes = (0..self.actions.len()).flat_map(|own| self.outcomes(state, own));
+            let outcomes = (0..self.actions.len())
+                .filter(|&own| is_taken(state, own))
+                .flat_map(|own| self.outcomes(state, own));
             found.extend(outcomes.filter(|own| !own.ends).map(Outcome::next).filter(&mut is_new));
             done += 1;
         }

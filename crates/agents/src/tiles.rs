@@ -17,6 +17,8 @@ use crate::{Extent, spec::MOST_LEVELS};
 const FINE: u32 = 10;
 const HASHED_BITS: u32 = 17;
 const MOST_JOINT: usize = 6;
+/// A tiling of more axes than this has tiles twice as wide, or few would be visited twice.
+const MOST_FINE: usize = 4;
 
 /// How observations are cut up.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,6 +40,8 @@ pub(crate) struct Coder {
     rulers: Vec<[f32; 3]>,
     /// For each axis and tiling.
     offsets: Vec<u32>,
+    /// As powers of two.
+    widths: Vec<u32>,
     strides: Vec<u32>,
     bases: Vec<u32>,
     shift: u32,
@@ -64,8 +68,8 @@ impl TryFrom<Tiling> for Coder {
         );
         ensure!(extents.iter().all(|own| own.is_sound()), Input, "an axis has no extent");
         let (count, mut rng) = (tilings as usize, random::generator(0));
-        let (mut offsets, mut strides) =
-            (vec![0; extents.len() * count], vec![0; extents.len() * count]);
+        let [mut offsets, mut widths, mut strides] =
+            [0; 3].map(|own| vec![own; extents.len() * count]);
         let (mut bases, mut size, mut deck) = (Vec::new(), 0usize, Vec::new());
         for layer in 0..count {
             let joint = match layer % 4 {
@@ -84,14 +88,19 @@ impl TryFrom<Tiling> for Coder {
                 axes.extend(deck.pop().filter(|own| !axes.contains(own)));
             }
             axes.sort_unstable();
-            let mut cells = 1usize;
+            let (mut cells, coarse) = (1usize, u32::from(count > 1 && axes.len() > MOST_FINE));
             for &axis in axes.iter().rev() {
                 let turn = (layer * (2 * axis + 1)) % count;
-                let (offset, along) = match extents[axis] {
-                    Extent::Levels(levels) => (0, levels),
-                    Extent::Range(..) => ((turn << FINE) / count, tiles + u32::from(count > 1)),
+                let (fine, offset, along) = match extents[axis] {
+                    Extent::Levels(levels) => (0, 0, levels),
+                    Extent::Range(..) => (
+                        FINE + coarse,
+                        (turn << (FINE + coarse)) / count,
+                        tiles.div_ceil(1 << coarse) + u32::from(count > 1),
+                    ),
                 };
                 offsets[axis * count + layer] = offset as u32;
+                widths[axis * count + layer] = fine;
                 strides[axis * count + layer] = cells.min(MOST_LEVELS) as u32;
                 cells = cells.saturating_mul(along as usize);
             }
@@ -112,7 +121,7 @@ impl TryFrom<Tiling> for Coder {
             }
         };
         let rulers = extents.iter().map(ruler).collect();
-        Ok(Self { tiling, size, rulers, offsets, strides, bases, shift })
+        Ok(Self { tiling, size, rulers, offsets, widths, strides, bases, shift })
     }
 }
 
@@ -138,10 +147,11 @@ vectorized! {
         let count = cells.len();
         for (axis, (&value, &[low, scale, most])) in observation.iter().zip(&coder.rulers).enumerate() {
             let units = ((value - low) * scale).min(most) as u32;
-            let fine = if matches!(coder.tiling.extents[axis], Extent::Levels(_)) { 0 } else { FINE };
-            let (offsets, strides) = (&coder.offsets[axis * count..], &coder.strides[axis * count..]);
-            for ((cell, offset), stride) in cells.iter_mut().zip(offsets).zip(strides) {
-                *cell = cell.wrapping_add((units.wrapping_add(*offset) >> fine).wrapping_mul(*stride));
+            let [offsets, widths, strides] = [&coder.offsets, &coder.widths, &coder.strides]
+                .map(|own| &own[axis * count..][..count]);
+            for at in 0..count {
+                let place = (units + offsets[at]) >> widths[at];
+                cells[at] = cells[at].wrapping_add(place.wrapping_mul(strides[at]));
             }
         }
         cells.iter_mut().for_each(|own| *own >>= coder.shift);
@@ -165,7 +175,7 @@ mod tests {
             };
             let shared =
                 |value| cells(0.1).iter().zip(cells(value)).filter(|own| *own.0 == own.1).count();
-            assert!(shared(0.11) > shared(0.2) && shared(0.4) == 0, "{axes}");
+            assert!(shared(0.11) > shared(0.2) && shared(0.7) == 0, "{axes}");
             assert_eq!((cells(1.0), cells(-1.0)), (cells(1e30), cells(-1e30)));
         }
     }

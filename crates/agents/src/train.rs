@@ -15,9 +15,12 @@ use crate::{
 
 /// The episodes of a check, and of the second look that confirms a target.
 const CHECK: u32 = 20;
-const CONFIRMATION: u32 = 100;
-/// A target counts as reached when the mean is so many standard errors above it.
-const MARGIN: f64 = 4.0;
+const CONFIRMATION: u32 = 400;
+/// A target counts as reached when the mean is so many standard errors above it, which is enough
+/// for nearly any hundred episodes to reach it too.
+const MARGIN: f64 = 7.0;
+/// With no target, a policy within this share of the optimum has solved its task.
+const NEAR: f64 = 0.05;
 /// The time for scoring after Ctrl-C.
 const GRACE: Duration = Duration::from_millis(200);
 
@@ -60,7 +63,11 @@ pub struct Exact {
 impl Exact {
     /// Whether the two are the same but for rounding.
     pub fn is_optimal(self) -> bool {
-        self.optimum - self.value <= 1e-9 * self.optimum.abs()
+        self.is_within(1e-9)
+    }
+
+    fn is_within(self, share: f64) -> bool {
+        self.optimum - self.value <= share * self.optimum.abs()
     }
 }
 
@@ -71,8 +78,8 @@ pub struct Report {
     pub environment: String,
     /// The method.
     pub method: Method,
-    /// Optimal if the transitions prove it, solved if the score reaches the target or there is
-    /// no target and training ran its course, and otherwise stopped.
+    /// Optimal if the transitions prove it. Solved if the score reaches the target; with none, if
+    /// it is within 5% of a known optimum, or else if training ran its course. Otherwise stopped.
     pub status: Status,
     /// Why it ended.
     pub ending: Ending,
@@ -154,12 +161,18 @@ pub(crate) fn fit(
         &if run.is_cancelled() { Run::seeded(run.seed()).within(GRACE) } else { run.clone() };
     let mut session = Session::new(environment, Stream::Scoring, u64::MAX, late);
     report.score = Score::of(&rewards(&brain, &mut session, options.episodes.unwrap_or(100))?);
-    if let Some(process) = environment.process().filter(|_| report.exact.is_none()) {
+    let remembers = method == Method::Imitation
+        || (method.is_evolution() && (options.recurrent || options.plastic));
+    if let Some(process) = environment.process().filter(|_| report.exact.is_none() && !remembers) {
         report.exact = exact(process, &spec, &brain, report.discount, late);
     }
-    let is_solved = match report.target {
-        Some(target) => report.score.is_some_and(|own| own.mean >= target),
-        None => report.ending == Ending::Steps,
+    let is_solved = match (report.target, report.exact, report.plans) {
+        (Some(target), ..) => report.score.is_some_and(|own| own.mean >= target),
+        (_, Some(exact), _) => exact.is_within(NEAR),
+        (.., Some(Plans { unseen, .. })) => {
+            unseen.solved as f64 > (1.0 - NEAR) * unseen.starts as f64
+        }
+        _ => report.ending == Ending::Steps,
     };
     report.status = match report.exact {
         Some(own) if own.is_optimal() => Status::Optimal,
@@ -248,9 +261,11 @@ fn practise(
             Check { steps: report.steps, seconds: report.training_seconds, reward: score.mean };
         report.curve.push(check);
         progress(check);
-        if let Some(target) = report.target.filter(|&own| score.mean >= own) {
-            score = test(Stream::Confirming, CONFIRMATION)?.unwrap_or(score);
-            if score.mean - MARGIN * score.error >= target && !options.keep_going {
+        let is_hopeful = |&own: &f64| score.mean - score.error >= own && !options.keep_going;
+        if let Some(target) = report.target.filter(is_hopeful) {
+            let second = test(Stream::Confirming, CONFIRMATION)?;
+            score = second.unwrap_or(score);
+            if second.is_some() && score.mean - MARGIN * score.error >= target {
                 report.ending = Ending::Target;
             }
         }
@@ -268,11 +283,8 @@ fn practise(
     kept.map(|own| own.1).ok_or(Error::Stopped)
 }
 
-/// `None` if there is no time, or the policy is more than an action for each state.
+/// For a policy with no memory, if there is time.
 fn exact(process: &Process, spec: &Spec, brain: &Brain, discount: f64, run: &Run) -> Option<Exact> {
-    if matches!(brain, Brain::Plans { .. } | Brain::Evolved { .. }) {
-        return None;
-    }
     let (mut actor, actions) =
         (Actor::of(brain, spec, Memory::default()).ok()?, spec.actions.len());
     let mut chances = vec![0.0; process.states().len() * actions];
@@ -280,7 +292,8 @@ fn exact(process: &Process, spec: &Spec, brain: &Brain, discount: f64, run: &Run
         let Act::Choice(action) = actor.choose(&[state as f32]).ok()? else { return None };
         row[action] = 1.0;
     }
-    let value = process.at_start(&process.evaluate(&chances, discount, run).ok()?);
+    let visited = process.reachable_by(|state, action| chances[state * actions + action] > 0.0);
+    let value = process.at_start(&process.evaluate_in(&visited, &chances, discount, run).ok()?);
     let best = process.value_iteration(discount, run).ok().filter(|own| own.is_exact)?;
     Some(Exact { value, optimum: process.at_start(&best.values) })
 }

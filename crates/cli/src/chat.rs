@@ -4,10 +4,11 @@ use std::{
     fs::File,
     io::{self, IsTerminal, Read},
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use clap::Args;
-use gumption::{Answer, Cancel, ChatScore, Error, Lock, Pairs, Result, Run, Threads};
+use gumption::{Answer, Cancel, ChatMethod, ChatScore, Error, Lock, Pairs, Result, Run, Threads};
 use gumption_core::words::percent;
 use serde_json::json;
 
@@ -38,6 +39,12 @@ pub struct Chat {
     /// Score it on these pairs
     #[arg(long, value_name = "FILE", conflicts_with = "message")]
     test: Option<PathBuf>,
+    /// svm, or evolved: a network that weighs the message's phrases [default: svm]
+    #[arg(long)]
+    method: Option<ChatMethod>,
+    /// Score every method on the pairs of --test
+    #[arg(long, requires = "test", conflicts_with_all = ["method", "out"])]
+    compare: bool,
     /// The column of questions [default: by its name, or else the first]
     #[arg(long, value_name = "COL")]
     question: Option<String>,
@@ -86,9 +93,16 @@ fn talk(args: &Chat, run: &Run) -> Result<()> {
     if args.teach.is_some() && home.is_none() {
         return Err(Error::Usage("a correction needs a model to stay in; add --out".into()));
     }
+    if is_saved && (args.compare || args.method.is_some()) {
+        let help = "help: give the table that it learned from";
+        return Err(Error::Usage(format!("a saved model keeps its method\n{help}")));
+    } else if let Some(test) = args.test.as_ref().filter(|_| args.compare) {
+        return compare(args, test, run);
+    }
+    let method = args.method.unwrap_or_default();
     let mut chat = match is_saved {
         true => gumption::Chat::load(&args.source)?,
-        false => gumption::Chat::learn(&args.pairs(&args.source, run)?, run)?,
+        false => gumption::Chat::learn_by(method, &args.pairs(&args.source, run)?, run)?,
     };
     let (mut result, mut lines) = (json!({}), Vec::new());
     if let Some(path) = out.filter(|&path| !is_saved || path != args.source) {
@@ -107,9 +121,26 @@ fn talk(args: &Chat, run: &Run) -> Result<()> {
     }
     let (questions, replies) = (chat.questions(), chat.replies().len());
     (result["questions"], result["replies"]) = (questions.into(), replies.into());
+    result["method"] = chat.method().name().into();
     result["model"] = json!(home.map(|path| path.display().to_string()));
     lines.insert(0, format!("It knows {} and {replies} replies.", counted(questions, "question")));
     Sink::open(None, &[])?.deliver(args.common.json, &result, || lines.join("\n"))
+}
+
+fn compare(args: &Chat, test: &Path, run: &Run) -> Result<()> {
+    let (pairs, test) = (args.pairs(&args.source, run)?, args.pairs(test, run)?);
+    let (mut entries, mut rows) = (Vec::new(), Vec::new());
+    for method in ChatMethod::ALL {
+        let start = Instant::now();
+        let chat = gumption::Chat::learn_by(method, &pairs, run)?;
+        let (seconds, score) = (start.elapsed().as_secs_f64(), chat.score(&test, run)?);
+        entries.push(json!({"method": method.name(), "fit_seconds": seconds, "test": score}));
+        let shares = [score.right, score.wrong, score.unknown, score.in_first_three].map(percent);
+        rows.push([&[method.name().into()], &shares[..], &[format!("{seconds:.2}")]].concat());
+    }
+    let heads = ["method", "right", "wrong", "unknown", "in first three", "fit s"];
+    let text = || show::table(&heads, 1..6, rows);
+    Sink::open(None, &[])?.deliver(args.common.json, &json!({"methods": entries}), text)
 }
 
 /// The model is read again under a lock, so that no one else's correction is lost.

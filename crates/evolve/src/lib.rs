@@ -25,6 +25,7 @@ mod elitist;
 mod interface;
 mod methods;
 mod pareto;
+pub mod program;
 mod record;
 mod search;
 mod settings;

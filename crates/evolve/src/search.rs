@@ -228,7 +228,12 @@ impl Search {
         self.first + self.told as u64
     }
 
-    /// How many of them failed.
+    /// Whether every trial that has been proposed has its score.
+    pub fn is_between_generations(&self) -> bool {
+        self.generation.is_empty()
+    }
+
+    /// How many trials failed.
     pub fn failures(&self) -> u64 {
         self.failures
     }

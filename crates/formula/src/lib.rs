@@ -13,6 +13,8 @@ mod model;
 mod names;
 mod search;
 mod simplify;
+#[cfg(test)]
+mod tests;
 
 pub use algebra::{Function, Notation, Operator, Sum, Symbol};
 pub use inputs::{Variable, spread};

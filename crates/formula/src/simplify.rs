@@ -163,7 +163,7 @@ impl<'a> Simplifier<'a> {
         let far = Vec::from_iter(
             near.iter().take(BEAM).flat_map(|own| own.spellings(&self.task.domains)),
         );
-        near.extend(far);
+        near.extend(far.into_iter().chain([formula.unrooted(&self.task.domains)]));
         near.retain(|own| own.size() < formula.size());
         near.sort_by_key(Sum::size);
         near.truncate(2);
@@ -202,6 +202,21 @@ impl<'a> Simplifier<'a> {
         }
         let loss = self.task.with_hazard(&best.0, best.1.loss);
         Some(Scored::new(best.0, loss))
+    }
+
+    /// With every constant that is near a half or a whole fixed there, whatever that costs.
+    pub fn blunted(&mut self, formula: &Sum) -> Option<Scored> {
+        let mut other = formula.clone();
+        other.each_number(&mut |own| {
+            let near = (2.0 * own.value).round() / 2.0;
+            if near.abs() <= 4.0 && (own.value - near).abs() < 0.02 * near.abs() {
+                *own = Number::fixed(near);
+            }
+        });
+        (other.size() < formula.size()).then_some(())?;
+        let (other, bowl) = self.fitted(other, Effort::PATIENT)?;
+        let loss = self.task.with_hazard(&other, bowl.loss);
+        Some(Scored::new(other, loss))
     }
 
     /// Fits the free constants to these rows, and cuts each to the digits that matter.

@@ -58,7 +58,7 @@ pub fn learnable<G: Learnable>(game: &G, games: u64, run: &Run) -> Result<()> {
                 moves.len() == legal.len() && legal.iter().all(|own| moves.contains(own));
             require(is_alike, "a mirror image has other moves")?;
         }
-        let is_coded = |&own: &Move| (own as usize) < game.move_codes();
+        let is_coded = |&own: &Move| game.move_codes() == 0 || (own as usize) < game.move_codes();
         require(legal_moves(game).iter().all(is_coded), "a move is beyond the move codes")
     })
 }

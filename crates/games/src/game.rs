@@ -86,11 +86,18 @@ pub trait Hidden: Game {
 
 /// A game that a network can learn to judge.
 pub trait Learnable: Perfect {
-    /// A number above every [`Move`] of a player.
-    fn move_codes(&self) -> usize;
+    /// A number above every [`Move`] of a player, or zero if there are too many for a network to rate.
+    fn move_codes(&self) -> usize {
+        0
+    }
 
-    /// Adds numbers that describe the position to its mover, equally many for every position.
+    /// Adds numbers that describe the position to its viewer, equally many for every position.
     fn features(&self, list: &mut Vec<f32>);
+
+    /// Whose side the features take: the mover's, and by default player 0's when chance moves.
+    fn viewer(&self) -> usize {
+        if let Turn::Player(player) = self.turn() { player } else { 0 }
+    }
 
     /// Any mirror image of the position, if the game has some, with `moves` turned to match.
     fn image(&self, _moves: &mut [Move], _rng: &mut Generator) -> Option<Self> {

@@ -24,6 +24,7 @@ pub mod check;
 mod choice;
 pub mod connect4;
 mod game;
+mod learning;
 mod matrix;
 mod mcts;
 mod minimax;
@@ -31,7 +32,6 @@ mod player;
 mod policy;
 mod position;
 mod rules;
-mod self_play;
 mod skills;
 mod solve;
 
@@ -41,6 +41,7 @@ pub use connect4::ConnectFour;
 pub use game::{
     Game, Hidden, Learnable, Move, Perfect, Turn, legal_moves, move_named, random_move,
 };
+pub use learning::{Adviser, Mind, advised, self_play, temporal_difference};
 pub use matrix::{Equilibrium, solve_matrix};
 pub use mcts::{Guide, puct, uct};
 pub use minimax::alpha_beta;
@@ -48,5 +49,4 @@ pub use player::Player;
 pub use policy::{Mixture, Policy, Strategy};
 pub use position::{GAMES, Position};
 pub use rules::{Backgammon, Go, Poker, TicTacToe};
-pub use self_play::{Adviser, self_play};
 pub use solve::{Method, Options, Solution, Trained};

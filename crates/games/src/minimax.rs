@@ -34,7 +34,8 @@ struct Entry {
     is_ceiling: bool,
 }
 
-struct Search<'a> {
+struct Search<'a, G> {
+    guess: &'a mut dyn FnMut(&G) -> f64,
     table: Vec<Entry>,
     /// How much each player's moves have lately cut off.
     history: [[u32; HISTORY]; 2],
@@ -50,9 +51,20 @@ struct Search<'a> {
 ///
 /// The seed decides between equal moves. One move ahead is searched however late it is.
 pub fn alpha_beta<G: Perfect>(game: &G, depth: Option<usize>, run: &Run) -> Result<Choice> {
+    alpha_beta_by(game, &mut G::guess, depth, run)
+}
+
+/// As [`alpha_beta`], with another `guess` than the game's own.
+pub(crate) fn alpha_beta_by<G: Perfect>(
+    game: &G,
+    guess: &mut dyn FnMut(&G) -> f64,
+    depth: Option<usize>,
+    run: &Run,
+) -> Result<Choice> {
     ensure!(!matches!(game.turn(), Turn::Over(_)), Input, "the game is over");
     let (stakes, unhurried) = (game.stakes(), Run::seeded(run.seed()));
     let mut search = Search {
+        guess,
         table: vec![Entry::default(); 1 << 8],
         history: [[0; HISTORY]; 2],
         moves: Vec::new(),
@@ -84,15 +96,9 @@ pub fn alpha_beta<G: Perfect>(game: &G, depth: Option<usize>, run: &Run) -> Resu
     Ok(Choice { work: search.nodes, ..choice })
 }
 
-impl Search<'_> {
+impl<G: Perfect> Search<'_, G> {
     /// Nothing if the run ends first.
-    fn value<G: Perfect>(
-        &mut self,
-        game: &G,
-        depth: usize,
-        ply: usize,
-        window: [f64; 2],
-    ) -> Option<Found> {
+    fn value(&mut self, game: &G, depth: usize, ply: usize, window: [f64; 2]) -> Option<Found> {
         self.nodes += 1;
         if self.nodes.is_multiple_of(64) && self.run.is_over() {
             return None;
@@ -103,7 +109,7 @@ impl Search<'_> {
             _ if depth == 0 || ply >= DEEPEST => {
                 // No guess may pass for a win.
                 let limit = 0.999 * self.stakes;
-                Some(Found { value: game.guess().clamp(-limit, limit), is_proved: false })
+                Some(Found { value: (self.guess)(game).clamp(-limit, limit), is_proved: false })
             }
             Turn::Chance => self.average(game, depth, ply, window),
             Turn::Player(player) => self.best(game, player, depth, ply, window),
@@ -112,7 +118,7 @@ impl Search<'_> {
         found
     }
 
-    fn best<G: Perfect>(
+    fn best(
         &mut self,
         game: &G,
         player: usize,
@@ -166,7 +172,7 @@ impl Search<'_> {
         Some(Found { value, is_proved })
     }
 
-    fn average<G: Perfect>(
+    fn average(
         &mut self,
         game: &G,
         depth: usize,
@@ -228,7 +234,7 @@ impl Search<'_> {
         }
     }
 
-    fn line<G: Perfect>(&self, game: &G, depth: usize) -> Vec<Move> {
+    fn line(&self, game: &G, depth: usize) -> Vec<Move> {
         let (mut game, mut line, mut next) = (game.clone(), Vec::new(), self.root_best);
         while let Some(choice) = next.filter(|_| line.len() < depth) {
             line.push(choice);

@@ -19,7 +19,7 @@ pub enum Player {
     Random,
     /// A search. If Connect Four's solver cannot finish in its time, tree search chooses.
     Search(Method, Option<u64>),
-    /// A strategy, or tree search that a network guides.
+    /// A strategy, or a search that a network guides: alpha-beta, if it only judges positions.
     Trained(Arc<Policy>, Option<u64>),
 }
 

@@ -5,9 +5,10 @@ use std::fmt;
 use foldhash::fast::FixedState;
 use gumption_core::Result;
 use gumption_model::file;
-use gumption_neural::Network;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+
+use crate::Mind;
 
 /// How often to make each move, by its name.
 pub type Mixture = IndexMap<String, f64, FixedState>;
@@ -43,7 +44,7 @@ impl fmt::Display for Strategy {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Knowledge {
     Strategy(Strategy),
-    Network(Network),
+    Network(Mind),
 }
 
 /// A trained way to play one game.

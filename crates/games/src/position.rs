@@ -37,7 +37,7 @@ impl Position {
                 Self::with(ConnectFour::default(), skills)
             }
             "go" => Self::named("go9")?,
-            "backgammon" => Self::perfect("backgammon", Backgammon::default()),
+            "backgammon" => Self::learnable("backgammon", Backgammon::default()),
             "kuhn" | "kuhnpoker" => Self::hidden("kuhn", Poker::kuhn()),
             "leduc" | "leducpoker" => Self::hidden("leduc", Poker::leduc()),
             _ => {

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use gumption_core::{Result, Run};
-use gumption_neural::Network;
 
 use crate::{
-    Adviser, Choice, Game, Hidden, Learnable, Method, Move, Perfect, Turn, alpha_beta, cfr, check,
-    puct, self_play, uct,
+    Choice, Game, Hidden, Learnable, Method, Mind, Move, Perfect, Turn, advised, alpha_beta, cfr,
+    check, self_play, temporal_difference, uct,
 };
 
 pub(crate) type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 type Search<G> = fn(&G, Option<u64>, &Run) -> Result<Choice>;
-type Guided<G> = fn(&G, &Network, Option<u64>, &Run) -> Result<Choice>;
-type Learn<G> = fn(&G, Option<u64>, &Run, Progress) -> Result<(Network, u64)>;
+type Guided<G> = fn(&G, &Mind, Option<u64>, &Run) -> Result<Choice>;
+type Learn<G> = fn(&G, Option<u64>, &Run, Progress) -> Result<(Mind, u64)>;
 type Solve<G> = Box<dyn Fn(&G, &Run) -> Result<Choice> + Send + Sync>;
 type Flatten<G> = fn(&G, &Run) -> Result<cfr::Tree>;
 type View<G> = fn(&G, usize) -> String;
@@ -26,7 +25,9 @@ pub(crate) struct Skills<G> {
     pub check: fn(&G, u64, &Run) -> Result<()>,
     pub searches: Option<[Search<G>; 2]>,
     pub solver: Option<Solve<G>>,
-    pub learning: Option<(Guided<G>, Learn<G>)>,
+    /// How a network plays, and how it learns by tree search and by temporal differences.
+    pub learning: Option<(Guided<G>, [Learn<G>; 2])>,
+    pub numbers_moves: fn(&G) -> bool,
     pub secrets: Option<(View<G>, Flatten<G>)>,
 }
 
@@ -40,6 +41,7 @@ impl<G: Perfect> Skills<G> {
             searches: Some([deepen, uct]),
             solver: None,
             learning: None,
+            numbers_moves: |_| false,
             secrets: None,
         }
     }
@@ -47,10 +49,10 @@ impl<G: Perfect> Skills<G> {
 
 impl<G: Learnable> Skills<G> {
     pub fn learnable(name: &str) -> Self {
-        let guided: Guided<G> = |game, network, simulations, run| {
-            puct(game, || Adviser::new(network, game), simulations, run)
-        };
-        Self { check: check::learnable, learning: Some((guided, self_play)), ..Self::perfect(name) }
+        let learning =
+            Some((advised as Guided<G>, [self_play, temporal_difference] as [Learn<G>; 2]));
+        let numbers_moves = |game: &G| game.move_codes() > 0;
+        Self { check: check::learnable, learning, numbers_moves, ..Self::perfect(name) }
     }
 }
 
@@ -64,6 +66,7 @@ impl<G: Hidden> Skills<G> {
             searches: None,
             solver: None,
             learning: None,
+            numbers_moves: |_| false,
             secrets: Some((G::view, cfr::Tree::new)),
         }
     }
@@ -82,13 +85,14 @@ pub(crate) trait Erased: Send + Sync {
     fn about(&self) -> (&str, &[Method]);
     fn check(&self, games: u64, run: &Run) -> Result<()>;
     fn search(&self, method: Method, limit: Option<u64>, run: &Run) -> Option<Result<Choice>>;
-    fn guided(&self, network: &Network, limit: Option<u64>, run: &Run) -> Option<Result<Choice>>;
+    fn guided(&self, mind: &Mind, limit: Option<u64>, run: &Run) -> Option<Result<Choice>>;
     fn learn(
         &self,
+        method: Option<Method>,
         rounds: Option<u64>,
         run: &Run,
         tell: Progress,
-    ) -> Option<Result<(Network, u64)>>;
+    ) -> Option<Result<(Mind, u64)>>;
     fn view(&self, player: usize) -> Option<String>;
     fn flatten(&self, run: &Run) -> Option<Result<cfr::Tree>>;
 }
@@ -139,21 +143,23 @@ impl<G: Game + 'static> Erased for (G, Arc<Skills<G>>) {
             Method::Solver => self.1.solver.as_ref()?(&self.0, run),
             Method::AlphaBeta => self.1.searches?[0](&self.0, limit, run),
             Method::Mcts => self.1.searches?[1](&self.0, limit, run),
-            Method::Cfr(_) => return None,
+            Method::Cfr(_) | Method::Td => return None,
         })
     }
 
-    fn guided(&self, network: &Network, limit: Option<u64>, run: &Run) -> Option<Result<Choice>> {
-        Some(self.1.learning?.0(&self.0, network, limit, run))
+    fn guided(&self, mind: &Mind, limit: Option<u64>, run: &Run) -> Option<Result<Choice>> {
+        Some(self.1.learning?.0(&self.0, mind, limit, run))
     }
 
     fn learn(
         &self,
+        method: Option<Method>,
         rounds: Option<u64>,
         run: &Run,
         tell: Progress,
-    ) -> Option<Result<(Network, u64)>> {
-        Some(self.1.learning?.1(&self.0, rounds, run, tell))
+    ) -> Option<Result<(Mind, u64)>> {
+        let is_td = method.map_or(!(self.1.numbers_moves)(&self.0), |own| own == Method::Td);
+        Some(self.1.learning?.1[usize::from(is_td)](&self.0, rounds, run, tell))
     }
 
     fn view(&self, player: usize) -> Option<String> {

@@ -22,9 +22,11 @@ pub enum Method {
     Mcts,
     /// See [`crate::cfr`].
     Cfr(Variant),
+    /// Only for training: see [`crate::temporal_difference`].
+    Td,
 }
 
-const METHODS: [(Method, &str); 8] = [
+const METHODS: [(Method, &str); 9] = [
     (Method::Solver, "solver"),
     (Method::AlphaBeta, "alphabeta"),
     (Method::AlphaBeta, "expectiminimax"),
@@ -33,6 +35,7 @@ const METHODS: [(Method, &str); 8] = [
     (Method::Cfr(Variant::Plus), "cfr+"),
     (Method::Cfr(Variant::Plain), "cfr"),
     (Method::Cfr(Variant::MonteCarlo), "mccfr"),
+    (Method::Td, "td"),
 ];
 
 impl FromStr for Method {
@@ -174,15 +177,16 @@ impl Position {
             let knowledge = Knowledge::Strategy(strategy.unwrap_or_default());
             return Ok(Trained { policy: Policy { game, knowledge }, work, exploitability });
         }
-        let is_plain = options.method.is_none() && options.exploitability.is_none();
+        let is_apt = matches!(options.method, None | Some(Method::Mcts | Method::Td));
         ensure!(
-            is_plain,
+            is_apt && options.exploitability.is_none(),
             Usage,
-            "{name} is learned by self-play, with no method or exploitability"
+            "{name} is learned by self-play, with the method mcts or td and no exploitability"
         );
-        let (network, work) = self.0.learn(options.limit, run, progress).ok_or_else(|| {
-            Error::Unsupported(format!("{name} has no features for a network to learn from"))
-        })??;
+        let (network, work) =
+            self.0.learn(options.method, options.limit, run, progress).ok_or_else(|| {
+                Error::Unsupported(format!("{name} has no features for a network to learn from"))
+            })??;
         let policy = Policy { game, knowledge: Knowledge::Network(network) };
         Ok(Trained { policy, work, exploitability: None })
     }

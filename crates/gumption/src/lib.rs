@@ -65,7 +65,7 @@ mod warnings;
 
 pub use any::{AnyModel, is_model};
 pub use bagging::{PartSchema, fit_part_encoder};
-pub use chat::{Answer, Chat, ChatScore, Pairs, Reply};
+pub use chat::{Answer, Chat, ChatMethod, ChatScore, Pairs, Reply};
 pub use concept::{Boundaries, Concept, ConceptOptions, Requirements, concept, read_hierarchy};
 pub use costs::{Costs, Outcomes};
 pub use describe::{ColumnSummary, Description, describe};

@@ -63,10 +63,11 @@ pub(crate) struct Genome {
 }
 
 impl Genome {
-    /// Every input linked to every output.
+    /// Every input linked to every output. Biases begin at 0, or they would drown small inputs.
     pub fn minimal(settings: &Settings, rng: &mut Generator) -> Self {
         let ends = outputs(settings).flat_map(|to| senses(settings).map(move |from| (from, to)));
-        let genes = ends.map(|(from, to)| Gene::random(from, to, 1.0, rng)).collect();
+        let genes =
+            ends.map(|(from, to)| Gene::random(from, to, f32::from(from > 0), rng)).collect();
         Self { genes, rule: HEBB }
     }
 

@@ -25,15 +25,23 @@ impl Chat {
     fn learn(
         py: Python,
         pairs: Vec<[String; 2]>,
+        method: &str,
         seed: u64,
         threads: Option<usize>,
     ) -> PyResult<Self> {
-        interruptible(py, threads, None, |run| gumption::Chat::learn(&pairs, &run.with_seed(seed)))
-            .map(Self)
+        interruptible(py, threads, None, |run| {
+            gumption::Chat::learn_by(method.parse()?, &pairs, &run.with_seed(seed))
+        })
+        .map(Self)
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
         py.detach(|| self.0.save(path)).map_err(os_error)
+    }
+
+    #[getter]
+    fn method(&self) -> &'static str {
+        self.0.method().name()
     }
 
     #[getter]

@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use crate::{
     Agent, Circle,
     steering::{Chase, MARGIN},
+    ways::Ways,
 };
 
-/// A sheep's top speed is 1.
+/// A sheep's top speed is 1. A dog scrambles over obstacles at half of this.
 const SPEED: f32 = 2.0;
 
 type Vector = [f32; 2];
@@ -40,7 +41,12 @@ fn along(point: Vector, direction: Vector, distance: f32) -> Vector {
 }
 
 /// The dogs one step later.
-pub(crate) fn advance(chase: &Chase, sheep: &[Agent], obstacles: &[Circle]) -> Vec<Agent> {
+pub(crate) fn advance(
+    chase: &Chase,
+    sheep: &[Agent],
+    obstacles: &[Circle],
+    ways: &Ways,
+) -> Vec<Agent> {
     let (loose, count) = (|| sheep.iter().filter(|own| !own.is_penned), chase.dogs.len() as f32);
     let flank = across(unit(between(chase.pen.centre, chase.middle)));
     let step = |(at, dog): (usize, &Agent)| {
@@ -52,20 +58,20 @@ pub(crate) fn advance(chase: &Chase, sheep: &[Agent], obstacles: &[Circle]) -> V
         let Some((_, laggard)) = loose().map(lag).max_by(|a, b| a.0.total_cmp(&b.0)) else {
             return Agent { velocity: [0.0; 2], ..*dog };
         };
-        let round = |way, circle| skirting(circle, laggard, way);
-        let onwards = unit(obstacles.iter().fold(between(laggard, chase.pen.centre), round));
-        let mut way = between(dog.position, along(laggard, onwards, -0.3 * chase.fear));
+        let is_in_the_way = |circle| blocks(circle, laggard, chase.pen.centre);
+        let aim = if obstacles.iter().any(is_in_the_way) {
+            ways.ahead(laggard)
+        } else {
+            chase.pen.centre
+        };
+        let post = along(laggard, unit(between(aim, laggard)), 0.3 * chase.fear);
         // It goes round the herd, which it would split by going through.
         let herd = Circle { centre: chase.middle, radius: 0.4 * chase.fear };
-        for circle in obstacles.iter().chain([&herd]) {
-            way = skirting(circle, dog.position, way);
-        }
-        let velocity = unit(way).map(|own| own * length(way).min(SPEED));
-        let position = along(dog.position, velocity, 1.0);
-        match obstacles.iter().any(|own| own.holds(position)) {
-            true => Agent { velocity: [0.0; 2], ..*dog },
-            false => Agent { position, velocity, ..*dog },
-        }
+        let way = skirting(&herd, dog.position, between(dog.position, post));
+        let speed =
+            if obstacles.iter().any(|own| own.holds(dog.position)) { SPEED / 2.0 } else { SPEED };
+        let velocity = unit(way).map(|own| own * length(way).min(speed));
+        Agent { position: along(dog.position, velocity, 1.0), velocity, ..*dog }
     };
     let each = 1 + 20_000 / sheep.len();
     chase.dogs.par_iter().enumerate().with_min_len(each).map(step).collect()
@@ -79,4 +85,11 @@ fn skirting(circle: &Circle, point: Vector, way: Vector) -> Vector {
     }
     let edge = across(unit(inwards));
     edge.map(|own| own * length(way).copysign(dot(edge, way)))
+}
+
+/// Whether the line between two points comes near a circle.
+fn blocks(circle: &Circle, from: Vector, to: Vector) -> bool {
+    let line = between(from, to);
+    let distance = dot(between(from, circle.centre), unit(line)).clamp(0.0, length(line));
+    length(between(along(from, unit(line), distance), circle.centre)) < circle.radius + MARGIN
 }

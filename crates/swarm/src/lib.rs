@@ -17,6 +17,7 @@ mod steering;
 mod swarm;
 #[cfg(test)]
 mod tests;
+mod ways;
 
 pub use settings::{Circle, Settings};
 pub use swarm::{Agent, Order, Swarm};

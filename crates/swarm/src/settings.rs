@@ -38,7 +38,7 @@ pub struct Settings {
     pub field: Option<[f32; 2]>,
     /// Where dogs drive the herd, or a place near the far corner.
     pub pen: Option<Circle>,
-    /// What nobody can enter.
+    /// What no bird or sheep can enter.
     pub obstacles: Vec<Circle>,
     /// How many of the nearest others each agent heeds.
     pub neighbours: usize,

@@ -179,7 +179,7 @@ fn obstacles(circles: &[Circle], position: &Vectors, heading: &Vectors) -> Vecto
     push
 }
 
-/// Nobody crosses a wall, enters an obstacle or leaves the pen: such a move bounces.
+/// No bird or sheep crosses a wall, enters an obstacle or leaves the pen: such a move bounces.
 #[inline(always)]
 fn moved(
     agent: Agent,

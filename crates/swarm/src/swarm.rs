@@ -12,6 +12,7 @@ use crate::{
     index::{Index, Search, leaf},
     lanes::LANES,
     steering::{Chase, Scene, advance, look},
+    ways::Ways,
 };
 
 /// The agents of one thread's job. Sums are taken job by job, so threads do not change them.
@@ -61,6 +62,7 @@ pub struct Swarm {
     spare: Vec<Agent>,
     index: Index,
     dogs: Vec<Agent>,
+    ways: Option<Ways>,
 }
 
 /// A random point between two corners, given as shares of the field, that is in no obstacle.
@@ -135,7 +137,8 @@ impl Swarm {
         let (dogs, mut index) =
             ((0..settings.dogs).map(dog).collect::<Result<_>>()?, Index::default());
         index.update(&mut agents);
-        Ok(Self { settings, seed, steps: 0, spare: agents.clone(), agents, index, dogs })
+        let ways = pen.map(|pen| Ways::new(&settings, pen));
+        Ok(Self { settings, seed, steps: 0, spare: agents.clone(), agents, index, dogs, ways })
     }
 
     /// What is simulated.
@@ -158,7 +161,7 @@ impl Swarm {
         agents
     }
 
-    /// The dogs. They may run outside the walls, to get behind a sheep.
+    /// The dogs. They may run outside the walls and over obstacles, to get behind a sheep.
     pub fn dogs(&self) -> &[Agent] {
         &self.dogs
     }
@@ -195,8 +198,8 @@ impl Swarm {
                 advance(&scene, at, &look(&scene, at, &mut search), next);
             }
         });
-        if let Some(chase) = scene.chase {
-            self.dogs = dogs::advance(&chase, &self.agents, &self.settings.obstacles);
+        if let Some((chase, ways)) = scene.chase.zip(self.ways.as_ref()) {
+            self.dogs = dogs::advance(&chase, &self.agents, &self.settings.obstacles, ways);
         }
         self.spare = std::mem::replace(&mut self.agents, next);
         self.index.update(&mut self.agents);

@@ -61,7 +61,7 @@ class Language:
         return self
 
     def constants(self, low: float, high: float, gives: Type | None = None) -> Self:
-        """Adds random constants, which mutation nudges. They are whole if `low` and `high` are ints."""
+        """Adds random constants, which are whole if `low` and `high` are ints."""
         is_whole = isinstance(low, int) and isinstance(high, int) and gives is not float
         kind = _name(gives or (int if is_whole else float))
         self._declared.append(("", [], kind, ([low, high], is_whole)))

@@ -129,6 +129,7 @@ def train(
 ) -> Policy:
     """Trains a network by self-play, or solves a game with secrets as `solve` does.
 
+    Self-play's `method` is "mcts", or "td" for temporal differences.
     `limit` counts rounds of self-play. With neither limit, it takes at most 60 s.
     """
     job = _Job(

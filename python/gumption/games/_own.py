@@ -24,7 +24,7 @@ class Game(Protocol):
     - `guess()`, an estimate of the payoff for where a search stops;
     - `stakes`, the most that either player can win, if that is not 1;
     - `view(player)`, all that a player has seen and done, if the players have secrets;
-    - `features()` and `all_moves`, for a network to learn from.
+    - `features()`, for a network to learn from, and `all_moves` if it is to rate moves too.
     """
 
     def turn(self) -> Turn:
@@ -54,9 +54,11 @@ class Referee:
         self.stakes = math.inf if is_hidden else float(getattr(position, "stakes", 1))
         if not is_hidden and not 0 < self.stakes < math.inf:
             raise ValueError(f"the stakes must be a positive number, not {self.stakes}")
-        known = getattr(position, "all_moves", ()) if hasattr(position, "features") else ()
+        has_features = hasattr(position, "features")
+        known = getattr(position, "all_moves", ()) if has_features else ()
         self.codes = {move: code for code, move in enumerate(dict.fromkeys(known))}
-        self.about = (type(position).__name__, is_hidden, self.stakes, len(self.codes))
+        name = type(position).__name__
+        self.about = (name, is_hidden, has_features, self.stakes, len(self.codes))
         self.keys: dict[Hashable, int] = {}
         self.numbers = count()
 

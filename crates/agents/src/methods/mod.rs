@@ -71,18 +71,23 @@ impl Linear {
     fn new(method: Method, session: &mut Session, options: &Options) -> Result<Self> {
         let (extents, spec) = (session.survey()?, session.spec());
         let is_table = spec.states().is_some();
-        let tilings = options.tilings.unwrap_or(if is_table { 1 } else { 16 });
+        let (tilings, tiles) = match spec.axes.len() {
+            _ if is_table => (1, 1),
+            ..=4 => (16, 8),
+            _ => (32, 12),
+        };
+        let tilings = options.tilings.unwrap_or(tilings);
         let (rate, exploration, lambda) = match (method, is_table) {
             (Method::Td, _) => (0.2, 0.0, 0.8),
             (Method::Sarsa, true) => (0.3, 0.3, 0.5),
             (Method::QLearning, true) | (Method::DoubleQ, true) => (0.5, 1.0, 0.0),
             (_, true) => (0.3, 1.0, 0.0),
-            (Method::Sarsa | Method::QLearning, false) => (0.2, 0.05, 0.9),
+            (Method::Sarsa | Method::QLearning, false) => (0.3, 0.05, 0.9),
             (_, false) => (0.4, 0.1, 0.0),
         };
         Ok(Self {
             method,
-            coder: Tiling { extents, tilings, tiles: options.tiles.unwrap_or(8) }.try_into()?,
+            coder: Tiling { extents, tilings, tiles: options.tiles.unwrap_or(tiles) }.try_into()?,
             actions: spec.actions.len(),
             discount: options.discount_in(spec) as f32,
             lambda: options.lambda.unwrap_or(lambda),

@@ -56,7 +56,7 @@ impl Start {
 
 #[derive(Debug, Args)]
 struct Effort {
-    /// solver (connect4), alphabeta or mcts; for poker dcfr, cfr+, cfr or mccfr [default: as suits the game]
+    /// solver (connect4), alphabeta or mcts; to train, mcts or td; for poker dcfr, cfr+, cfr or mccfr [default: as suits the game]
     #[arg(long)]
     method: Option<Method>,
     /// In poker, stop once a best response gains no more than this [default: 0.00001; less fine for cfr and mccfr]

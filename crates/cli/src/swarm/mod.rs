@@ -45,7 +45,7 @@ pub struct Swarm {
     /// Its size, in body lengths [default: as suits the crowd]
     #[arg(long, value_name = "WIDTH,HEIGHT", value_parser = numbers::<2>, help_heading = "The field")]
     field: Option<[f32; 2]>,
-    /// A disc that nobody can enter; may be repeated
+    /// A disc that no bird or sheep can enter; may be repeated
     #[arg(long, value_name = "X,Y,RADIUS", value_parser = circle, help_heading = "The field")]
     obstacle: Vec<Circle>,
     /// Where the dogs drive the herd [default: near the far corner]

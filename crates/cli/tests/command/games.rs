@@ -94,5 +94,7 @@ fn a_trained_policy_enters_the_arena_of_its_own_game() {
     }
     desk.fails("game arena leduc kuhn.gum random", 1, "the policy is for kuhn");
     desk.fails("game arena kuhn kuhn.gum random --out kuhn.gum", 2, "is an input");
-    desk.fails("game train backgammon", 1, "no features");
+    desk.fails("game train backgammon --method mcts", 1, "only td");
+    desk.text("game train backgammon --limit 1");
+    assert_eq!(desk.json("game arena backgammon backgammon.gum:1 random --games 4")["games"], 4);
 }

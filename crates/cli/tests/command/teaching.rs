@@ -69,6 +69,11 @@ fn a_chat_answers_and_keeps_its_corrections() {
     assert_eq!(desk.piped("chat faq.gum", "vouchers\nzebra\n"), "See Gifts.\nNone.\n");
 
     desk.fails("chat faq.csv zebras --teach None.", 2, "add --out");
+    let compared = desk.json("chat faq.csv --compare --test faq.csv");
+    assert_eq!(compared["methods"][1]["method"], "evolved");
+    assert_eq!(desk.json("chat faq.csv --method evolved --out net.gum")["method"], "evolved");
+    assert_eq!(desk.text("chat net.gum pasword"), "Choose Reset password on the sign-in page.\n");
+    desk.fails("chat net.gum hello --method svm", 2, "keeps its method");
     desk.fails("chat faq.csv --out faq.csv", 2, "is an input");
     desk.fails("chat penguins.csv hello", 1, "--question and --reply");
     desk.fails("predict faq.gum faq.csv", 2, "this is a chat model");

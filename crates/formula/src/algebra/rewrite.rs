@@ -1,6 +1,6 @@
-//! Other spellings of the same function: common factors taken out, and brackets multiplied out.
+//! Other spellings of the same function: factors taken out, brackets multiplied out, angles doubled.
 
-use super::{Base, Domain, Factor, Number, Sum, Term};
+use super::{Base, Domain, Factor, Function, Number, Sum, Term};
 
 /// A product of brackets is not multiplied out into more terms than this.
 const MOST_TERMS: usize = 12;
@@ -18,7 +18,7 @@ impl Sum {
             let mut tried: Vec<&Factor> = Vec::new();
             for (at, term) in site.terms.iter().enumerate() {
                 for (which, factor) in term.factors.iter().enumerate() {
-                    site.expanded(at, which).map(&mut offer);
+                    site.expanded(at, which).or_else(|| site.doubled(at, which)).map(&mut offer);
                     if site.terms.len() < 2 || tried.contains(&factor) || factor.power.is_free {
                         continue;
                     }
@@ -39,6 +39,23 @@ impl Sum {
         all
     }
 
+    /// With roots of squares undone, which is the same function only where no sign changes.
+    pub(crate) fn unrooted(&self, domains: &[Domain]) -> Self {
+        let mut other = self.clone();
+        other.each_term(&mut |term| {
+            for Factor { base, power } in &mut term.factors {
+                if let Base::Group(Self { terms }) = base
+                    && let [only] = &mut terms[..]
+                    && only.weight.is(1.0)
+                {
+                    only.factors.iter_mut().for_each(|own| own.power = own.power * *power);
+                    *power = Number::fixed(1.0);
+                }
+            }
+        });
+        other.tidy(domains)
+    }
+
     /// With a factor taken out of some terms.
     fn factored(&self, factor: &Factor, is_taken: &dyn Fn(&Term) -> bool) -> Self {
         let (mut taken, mut terms): (Vec<_>, Vec<_>) =
@@ -48,6 +65,28 @@ impl Sum {
         let factors = vec![factor.clone(), Base::Group(Self { terms: taken }).to(1.0)];
         terms.push(Term { weight: Number::fixed(1.0), factors });
         Self { terms }
+    }
+
+    /// With a squared wave as one of twice the angle, or a cosine as a squared sine of half of it.
+    fn doubled(&self, at: usize, which: usize) -> Option<Self> {
+        let Factor { base: Base::Call(function, angle), power } = &self.terms[at].factors[which] else {
+            return None;
+        };
+        let (level, height, wave, turns, power) = match function {
+            Function::Sin if power.is(2.0) => (0.5, -0.5, Function::Cos, 2.0, 1.0),
+            Function::Cos if power.is(2.0) => (0.5, 0.5, Function::Cos, 2.0, 1.0),
+            Function::Cos if power.is(1.0) => (1.0, -2.0, Function::Sin, 0.5, 2.0),
+            _ => return None,
+        };
+        let (mut terms, mut angle) = (self.terms.clone(), angle.clone());
+        angle.scale(Number::fixed(turns));
+        let mut flat = terms[at].clone();
+        flat.factors.remove(which);
+        flat.weight.value *= level;
+        terms[at].factors[which] = Base::Call(wave, angle).to(power);
+        terms[at].weight.value *= height;
+        terms.push(flat);
+        Some(Self { terms })
     }
 
     /// With one power of one pair of brackets multiplied out.

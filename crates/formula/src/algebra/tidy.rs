@@ -46,10 +46,12 @@ impl Factor {
 }
 
 impl Sum {
-    /// Frees every weight that is not redundant, and tidies.
-    pub(crate) fn loosened(mut self, domains: &[Domain]) -> Self {
-        self.each_term(&mut |term| term.weight.is_free = true);
-        self.tidy(domains)
+    /// Frees every weight that is not redundant, and tidies. Inner weights fixed at ±1 may be kept.
+    pub(crate) fn loosened(mut self, keeps_units: bool, domains: &[Domain]) -> Self {
+        self.each_term(&mut |term| term.weight.is_free = !(keeps_units && term.weight.is_unit()));
+        let mut tidied = self.tidy(domains);
+        tidied.terms.iter_mut().for_each(|term| term.weight.is_free = true);
+        tidied
     }
 
     /// Folds constants, merges like terms and factors, and sorts. One weight in brackets is ±1.
@@ -75,6 +77,9 @@ impl Sum {
 
     fn gain(&mut self, term: Term) {
         match self.terms.iter_mut().find(|own| are_alike(&own.factors, &term.factors)) {
+            Some(own) if own.weight.value != 0.0 && are_close(own.weight, term.weight.map(|own| -own)) => {
+                own.weight = Number::fixed(0.0);
+            }
             Some(own) => own.weight = own.weight + term.weight,
             None => self.terms.push(term),
         }
@@ -212,6 +217,8 @@ impl Term {
                 function = if turn.is_multiple_of(2) { Sin } else { Cos };
                 (turn >= 2).then(|| self.gain_number(flip, power));
                 inner.terms.remove(0);
+            } else if quarters.abs() > 2.0 {
+                inner.terms[0].weight.value -= (quarters / 4.0).round() * 4.0 * FRAC_PI_2;
             }
         }
         let first = inner.terms.iter().find(|term| !term.factors.is_empty());

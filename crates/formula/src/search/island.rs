@@ -11,6 +11,7 @@ use super::{
     front::{Front, Scored},
     graft::Grafter,
     pieces::Pieces,
+    polynomial::polynomial,
     view::View,
 };
 use crate::{
@@ -117,9 +118,13 @@ impl<'a> Island<'a> {
                 self.pieces.cross(&mut child, &mate)?;
             }
             40..44 if has_laws => return self.adopt_relaxed(child, 0.7),
-            44..56 if has_laws && child.freedom() <= 4 => {
+            44..56 if has_laws => {
                 self.pieces.template(&mut child)?;
                 return self.adopt_relaxed(child, 1.0);
+            }
+            56..58 => {
+                let bar = self.front.loss_at(usize::MAX);
+                child = polynomial(&child, bar, &mut self.pieces, &self.sample, &mut self.fitter)?;
             }
             _ => {
                 self.pieces.mutate(&mut child)?;
@@ -149,8 +154,15 @@ impl<'a> Island<'a> {
 
     /// Fits with the exponents free, and then rounds them in stages.
     fn adopt_relaxed(&mut self, child: Sum, share: f64) -> Option<()> {
-        let mut child = child.loosened(&self.task.domains);
+        let mut child = child.loosened(true, &self.task.domains);
+        if self.pieces.chance(0.5) {
+            // The outer power law goes first, or inner constants would be bent to do its work.
+            child.each_term(&mut |term| term.weight.is_free &= term.weight.value.abs() == 1.0);
+            child.terms.iter_mut().for_each(|term| term.weight.is_free = true);
+            self.pieces.relax(&mut child, share);
+        }
         self.fitter.fit(&mut child, &self.sample, Effort { steps: 2, ..Effort::QUICK })?;
+        child = child.loosened(self.pieces.chance(0.7), &self.task.domains);
         self.pieces.relax(&mut child, share);
         (child.freedom() <= 36.min(self.sample.rows)).then_some(())?;
         self.fits += 1;
@@ -169,7 +181,7 @@ impl<'a> Island<'a> {
 
     /// Fits a child, and keeps it if it is good. Then does the same without its weakest term.
     fn adopt(&mut self, child: Sum) -> Option<()> {
-        let mut child = child.loosened(&self.task.domains);
+        let mut child = child.loosened(self.pieces.chance(0.6), &self.task.domains);
         let (shape, size) = (child.shape(), self.view.size(&child));
         let is_allowed = child.depth() <= MOST_DEPTH && child.keeps_to(&self.task.operators);
         (is_allowed && size <= 3 * self.most_size && !child.terms.is_empty()).then_some(())?;
@@ -230,7 +242,7 @@ impl<'a> Island<'a> {
                 continue;
             }
             let mut formula =
-                self.view.undo(scored.formula.clone(), task.sign).loosened(&task.domains);
+                self.view.undo(scored.formula.clone(), task.sign).loosened(true, &task.domains);
             if self.view == View::Log {
                 let step = if task.operators.contains(&Operator::Sqrt) { 0.5 } else { 1.0 };
                 self.pieces.round(&mut formula, step, 0.1);

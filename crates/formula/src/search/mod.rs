@@ -7,7 +7,8 @@ mod front;
 mod graft;
 mod island;
 mod library;
-mod pieces;
+pub(crate) mod pieces;
+mod polynomial;
 mod vary;
 mod view;
 
@@ -95,7 +96,7 @@ impl Task {
         Self {
             operators: settings.operators.clone(),
             most_size: settings.max_size,
-            most_freedom: points.len().div_ceil(2),
+            most_freedom: ((points.len() - 1) / 2).max(1),
             floor: floor_of(&judged),
             judge: Sample::new(&judged, &domains),
             range: range(points.y.iter().copied()),

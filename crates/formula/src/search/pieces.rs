@@ -3,14 +3,14 @@
 use gumption_core::random::{Generator, IndexedRandom, Rng, normal};
 
 use crate::{
-    algebra::{Base, Domain, Factor, Function, Operator, Sum, Term},
+    algebra::{Base, Domain, Factor, Function, Number, Operator, Sum, Term},
     fit::Points,
 };
 
 /// The rows on which a product's usual size is taken.
 const PROBES: usize = 5;
 
-pub(super) struct Pieces {
+pub(crate) struct Pieces {
     pub rng: Generator,
     pub domains: Vec<Domain>,
     pub operators: Vec<Operator>,
@@ -82,7 +82,7 @@ impl Pieces {
         Base::Input(self.below(self.domains.len()))
     }
 
-    /// Takes as words the monomials that a formula has within brackets and functions.
+    /// Takes as words the monomials within a formula's brackets and functions, and its shortest sums.
     pub fn learn_words(&mut self, formula: &Sum) {
         const MOST_WORDS: usize = 12;
         for term in formula.sums().into_iter().skip(1).flat_map(|sum| &sum.terms) {
@@ -93,11 +93,12 @@ impl Pieces {
             if word.iter().all(|own| own.power.is_multiple_of(least)) {
                 word.iter_mut().for_each(|own| own.power.value /= least);
             }
-            if word.len() > 1 {
-                self.words.truncate(MOST_WORDS - 1);
-                self.words.insert(0, word);
-            }
+            self.words.extend((word.len() > 1).then_some(word));
         }
+        let is_pair = |own: &&Factor| matches!(&own.base, Base::Group(inner) if inner.terms.len() == 2 && inner.inputs().len() == 2 && inner.size() <= 5);
+        self.words
+            .extend(formula.factors().filter(is_pair).map(|own| vec![own.base.clone().to(1.0)]));
+        self.words.drain(..self.words.len().saturating_sub(MOST_WORDS));
     }
 
     /// A power of one of the words.
@@ -150,6 +151,7 @@ impl Pieces {
     /// A function of these factors, with a weight that puts them where the function bends.
     pub fn call(&mut self, function: Function, factors: Vec<Factor>) -> Factor {
         let mut term = self.sized(factors, 1.0);
+        term.weight.is_free = term.weight.value != 1.0 || self.chance(0.5);
         let mut terms = Vec::new();
         match function {
             Function::Exp => term.weight.value *= self.one_of(&[-1.0, -1.0, 1.0]),
@@ -164,8 +166,16 @@ impl Pieces {
 
     /// A power of one plus or minus a term.
     pub fn binomial(&mut self, term: Term) -> Factor {
+        let one = Term { weight: Number::fixed(1.0), factors: Vec::new() };
         let power = self.power(&[1.0, 1.0, -1.0, -1.0, -1.0, 2.0, -2.0, 0.5, -0.5, -0.5]);
-        Base::Group(Sum { terms: vec![Term::constant(1.0), term] }).to(power)
+        Base::Group(Sum { terms: vec![one, term] }).to(power)
+    }
+
+    /// A power of one plus or minus a function of these factors.
+    pub fn shifted(&mut self, function: Function, factors: Vec<Factor>) -> Factor {
+        let weight = Number::fixed(self.one_of(&[1.0, -1.0, -1.0]));
+        let factors = vec![self.call(function, factors)];
+        self.binomial(Term { weight, factors })
     }
 
     /// A factor that is more than a power of an input, most often a function of these factors.
@@ -186,9 +196,7 @@ impl Pieces {
             (6, _) => Base::Group(self.pair()).to(self.power(&[2.0, 2.0, 2.0, 1.0, -1.0, -2.0])),
             (7, Some(function)) => {
                 let function = if self.chance(0.4) { Function::Exp } else { function };
-                let mut term = Term::new(self.sign(), vec![self.call(function, factors)]);
-                term.weight.value *= self.one_of(&[1.0, 1.0, 0.5]);
-                self.binomial(term)
+                self.shifted(function, factors)
             }
             _ => {
                 let size = self.one_of(&[0.1, 1.0, 1.0]);

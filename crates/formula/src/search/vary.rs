@@ -158,8 +158,13 @@ impl Pieces {
 
     /// A factor or a term whose form is random, and whose argument is a power law still to be fitted.
     pub fn template(&mut self, child: &mut Sum) -> Option<()> {
-        let place = self.place(child);
-        let (site, start) = (child.site(place), self.monomial());
+        if child.freedom() > 4 || self.chance(0.3) {
+            let mut term = child.terms.choose(&mut self.rng)?.clone();
+            term.factors.retain(|own| own.base.inner().is_none());
+            *child = term.into();
+        }
+        let (place, word) = (self.place(child), self.word().filter(|_| self.chance(0.4)));
+        let (site, start) = (child.site(place), word.unwrap_or_else(|| self.monomial()));
         if self.chance(0.25) {
             site.terms.push(Term::new(0.0, start));
             return Some(());
@@ -167,9 +172,9 @@ impl Pieces {
         let term = self.term(site);
         self.reshape(term, |pieces, factors| {
             factors.push(match pieces.function().filter(|_| pieces.chance(0.5)) {
-                Some(Function::Exp) if pieces.chance(0.5) => {
-                    let inner = Term::new(pieces.sign(), vec![pieces.call(Function::Exp, start)]);
-                    pieces.binomial(inner)
+                Some(function) if pieces.chance(0.4) => {
+                    let function = if pieces.chance(0.6) { Function::Exp } else { function };
+                    pieces.shifted(function, start)
                 }
                 Some(function) => pieces.call(function, start),
                 None => {

@@ -11,7 +11,7 @@ use gumption_core::{
 };
 
 use crate::{Game, Learnable, Move, Perfect, Turn, game::sign};
-use bits::{BOARD, CELLS, ODD_ROWS, column, has_four, mirrored, playable, safe_moves, threats};
+use bits::{CELLS, ODD_ROWS, column, has_four, mirrored, playable, safe_moves, threats};
 pub use solver::Solver;
 
 /// The columns, likeliest first.
@@ -149,9 +149,19 @@ impl Learnable for ConnectFour {
 
     fn features(&self, list: &mut Vec<f32>) {
         let [own, theirs] = [self.own, self.theirs()].map(|stones| threats(stones) & !self.all);
+        // A column's six cells, for each set of them.
+        const COLUMN: [[f32; 6]; 64] = {
+            let (mut cells, mut at) = ([[0.0; 6]; 64], 0);
+            while at < 64 * 6 {
+                cells[at / 6][at % 6] = ((at / 6) >> (at % 6) & 1) as f32;
+                at += 1;
+            }
+            cells
+        };
         for plane in [self.own, self.theirs(), own, theirs, playable(self.all)] {
-            let cells = (0..56).filter(|at| BOARD >> at & 1 == 1);
-            list.extend(cells.map(|at| (plane >> at & 1) as f32));
+            let columns: [_; 7] =
+                std::array::from_fn(|at| COLUMN[(plane >> (8 * at) & 63) as usize]);
+            list.extend_from_slice(columns.as_flattened());
         }
         list.push(self.mover() as f32);
     }

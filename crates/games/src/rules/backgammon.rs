@@ -2,7 +2,7 @@
 
 use gumption_core::random::mix;
 
-use crate::{Game, Move, Perfect, Turn, game::sign};
+use crate::{Game, Learnable, Move, Perfect, Turn, game::sign};
 
 const OFF: usize = 0;
 const BAR: usize = 25;
@@ -37,6 +37,10 @@ impl Default for Backgammon {
 
 fn rearmost(side: &Side) -> usize {
     side.iter().rposition(|&count| count > 0).unwrap_or(OFF)
+}
+
+fn pips(side: &Side) -> u16 {
+    side.iter().zip(0..).map(|(&count, at)| at * u16::from(count)).sum()
 }
 
 /// A turn has a byte for each step: the point that it leaves, and its die.
@@ -125,8 +129,7 @@ impl Backgammon {
     /// How well a player stands, in pips.
     fn standing(&self, player: usize) -> f64 {
         let (own, theirs) = (&self.sides[player], &self.sides[1 - player]);
-        let pips: usize = own.iter().enumerate().map(|(at, &count)| at * usize::from(count)).sum();
-        let mut worth = 1.5 * f64::from(own[OFF]) - pips as f64;
+        let mut worth = 1.5 * f64::from(own[OFF]) - f64::from(pips(own));
         worth += if self.mover == Some(player) { 4.0 } else { 0.0 };
         if rearmost(own) + rearmost(theirs) <= BAR {
             return worth - f64::from(own[HOME + 1..].iter().sum::<u8>());
@@ -274,5 +277,35 @@ impl Perfect for Backgammon {
 
     fn guess(&self) -> f64 {
         ((self.standing(0) - self.standing(1)) / 50.0).tanh()
+    }
+}
+
+impl Learnable for Backgammon {
+    /// Tesauro's four units for each point and player, and then the bar, the checkers that are
+    /// off, and the pips that are left.
+    fn features(&self, list: &mut Vec<f32>) {
+        const UNITS: [[f32; 4]; 16] = {
+            let (mut units, mut count) = ([[0.0; 4]; 16], 1);
+            while count < 16 {
+                units[count] = units[count - 1];
+                units[count][if count < 4 { count - 1 } else { 3 }] +=
+                    if count < 4 { 1.0 } else { 0.5 };
+                count += 1;
+            }
+            units
+        };
+        for side in [&self.sides[self.player()], &self.sides[1 - self.player()]] {
+            let mut units = [[0.0; 4]; BAR];
+            for (own, &count) in units.iter_mut().zip(side).skip(1) {
+                *own = UNITS[usize::from(count & 15)];
+            }
+            let (bar, off) = (f32::from(side[BAR]), f32::from(side[OFF]));
+            units[0] = [bar / 2.0, off / 5.0, off.min(1.0), f32::from(pips(side)) / 100.0];
+            list.extend_from_slice(units.as_flattened());
+        }
+    }
+
+    fn viewer(&self) -> usize {
+        self.player()
     }
 }

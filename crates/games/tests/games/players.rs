@@ -1,7 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use gumption_core::Threads;
-use gumption_games::{Arena, Options, Player, Policy, Standings};
+use gumption_games::{Arena, Method, Options, Player, Policy, Standings};
 
 use crate::{run, start};
 
@@ -64,6 +64,26 @@ fn self_play_teaches_a_network_to_play_with_no_search() {
     let found =
         contest("tictactoe", arena, [Player::Trained(policy.into(), Some(1)), Player::Random]);
     assert!(found.ratings[0].name == "a" && found.ratings[0].payoff > 0.45, "{found}");
+}
+
+#[test]
+fn temporal_differences_learn_games_with_and_without_dice_on_any_threads() {
+    for (game, rounds, least) in [("backgammon", 12, 1.5), ("tictactoe", 40, 0.7)] {
+        let train = |threads, limit| {
+            let options =
+                Options { method: Some(Method::Td), limit: Some(limit), ..Options::default() };
+            let train = || start(game).train(&options, &run(), &|_| ()).unwrap().policy;
+            Threads::new(Some(threads)).unwrap().install(train)
+        };
+        assert_eq!(train(1, 1), train(3, 1));
+        let arena = Arena { games: Some(200), opening: 0, ..Arena::default() };
+        let found = contest(
+            game,
+            arena,
+            [Player::Trained(train(2, rounds).into(), Some(1)), Player::Random],
+        );
+        assert!(found.ratings[0].name == "a" && found.ratings[0].payoff > least, "{found}");
+    }
 }
 
 #[test]

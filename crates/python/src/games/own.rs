@@ -38,14 +38,14 @@ struct OwnGame {
 
 /// The position that a referee starts from.
 pub fn position(referee: &Bound<PyAny>, fault: Arc<Fault>) -> PyResult<Position> {
-    let (name, is_hidden, stakes, move_codes): (String, bool, f64, usize) =
+    let (name, is_hidden, has_features, stakes, move_codes): (String, bool, bool, f64, usize) =
         referee.getattr("about")?.extract()?;
     let facts = Some(Arc::new(referee.call_method0("start")?.extract()?));
     let referee = Arc::new(Referee { object: referee.clone().unbind(), stakes, move_codes, fault });
     let game = OwnGame { referee, facts };
-    Ok(match (is_hidden, move_codes) {
+    Ok(match (is_hidden, has_features) {
         (true, _) => Position::hidden(&name, game),
-        (_, 0) => Position::perfect(&name, game),
+        (_, false) => Position::perfect(&name, game),
         _ => Position::learnable(&name, game),
     })
 }

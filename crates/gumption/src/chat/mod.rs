@@ -1,29 +1,24 @@
-//! Answers from pairs of a question and its reply: each reply is a class of a text machine.
+//! Answers from pairs of a question and its reply.
 
-use std::{collections::HashMap, path::Path, sync::OnceLock};
+mod evolved;
+mod machine;
+mod pairs;
+mod phrases;
 
-use gumption_automl::{Fitted, Recipe};
-use gumption_core::{Error, Result, Run, ensure, random::SliceRandom};
-use gumption_model::{
-    Dataset, Encoder, Fold, Predictor, Signature, Task, TextUse, best_step,
-    file::{self, intact},
-    texts_of,
-};
-use gumption_read::ReadOptions;
-use gumption_table::{Column, Kind, Table};
-use rayon::prelude::*;
+use std::{collections::HashMap, path::Path, str::FromStr, sync::OnceLock};
+
+use gumption_core::{Error, Result, Run, ensure, random::SliceRandom, words};
+use gumption_model::file::{self, intact};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    files::{load, name_of, placed, read_table, save},
-    problem::find,
-};
+use crate::files::{load, save};
+use evolved::Evolved;
+use machine::Machine;
+pub use pairs::Pairs;
 
 pub(crate) const KIND: &str = "chat model";
-const COLUMN: &str = "question";
 const MOST_REPLIES: usize = 5000;
-/// What a reply's own words count for beside a question, and what a correction does.
-const REPLY_WEIGHT: f64 = 0.5;
+/// What a correction counts for beside a question.
 const CORRECTION_WEIGHT: f64 = 3.0;
 /// One in so many of each reply's questions is held out, to see how sure a right answer is.
 const HELD_OUT: usize = 6;
@@ -35,63 +30,33 @@ const LEAST_LIFT: f64 = 0.15;
 /// From margins to log odds, until there are questions enough to measure that.
 const USUAL_SLOPE: f64 = 6.0;
 
-/// Questions, each with its reply.
-#[derive(Debug, Clone, Default)]
-pub struct Pairs {
-    /// In order.
-    pub pairs: Vec<[String; 2]>,
-    /// How they were read.
-    pub notes: Vec<String>,
+/// How a [`Chat`] ranks its replies.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ChatMethod {
+    /// Each reply is a class of a linear machine on words and spellings.
+    #[default]
+    Svm,
+    /// An evolved network weighs what the message's phrases say for each reply.
+    Evolved,
 }
 
-impl Pairs {
-    /// Reads two columns of a table: those named, or else those with the usual names, or else the first two.
-    pub fn read(
-        path: &Path,
-        names: [Option<&str>; 2],
-        reading: &ReadOptions,
-        run: &Run,
-    ) -> Result<Self> {
-        const USUAL: [&[&str]; 2] = [
-            &["question", "questions", "q", "query", "message", "text", "utterance", "prompt"],
-            &[
-                "reply", "replies", "answer", "answers", "a", "response", "intent", "category",
-                "label",
-            ],
-        ];
-        let loaded = read_table(path, reading, run)?;
-        let table = &loaded.table;
-        ensure!(table.rows() > 0, Input, "{} has no pairs", name_of(path));
-        let all = Vec::from_iter(
-            table.columns().iter().filter(|own| own.values.missing() < table.rows()),
-        );
-        let named = |side: usize| match names[side] {
-            Some(name) => find(table, name).map(Some).map_err(|cause| placed(path, cause)),
-            None => Ok(USUAL[side].iter().find_map(|usual| {
-                all.iter().copied().find(|own| own.name.eq_ignore_ascii_case(usual))
-            })),
-        };
-        let other = |own: &Column| {
-            all.iter().copied().find(|other| other.name != own.name && all.len() == 2)
-        };
-        let found = match (named(0)?, named(1)?) {
-            (Some(question), reply) => {
-                reply.or_else(|| other(question)).map(|reply| [question, reply])
-            }
-            (None, Some(reply)) => other(reply).map(|question| [question, reply]),
-            (None, None) => all.first().and_then(|&first| Some([first, other(first)?])),
-        };
-        let unclear = || {
-            placed(path, Error::Input("it is not clear which columns hold the pairs\nhelp: name them with --question and --reply".into()))
-        };
-        let [questions, replies] = found
-            .filter(|own| own[0].name != own[1].name && own[0].kind != Kind::Number)
-            .ok_or_else(unclear)?
-            .map(texts_of);
-        let pairs = questions.iter().zip(replies.iter()).map(|own| [own.0.into(), own.1.into()]);
-        Ok(Self {
-            pairs: pairs.collect(),
-            notes: loaded.notes.iter().map(ToString::to_string).collect(),
+impl ChatMethod {
+    /// Every method, the default first.
+    pub const ALL: [Self; 2] = [Self::Svm, Self::Evolved];
+
+    /// What the command and Python call it.
+    pub fn name(self) -> &'static str {
+        ["svm", "evolved"][self as usize]
+    }
+}
+
+impl FromStr for ChatMethod {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|own| own.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let help = words::choices(name, &Self::ALL.map(Self::name));
+            Error::Usage(format!("there is no method called `{name}`\n{help}"))
         })
     }
 }
@@ -136,18 +101,15 @@ struct Example {
     weight: f64,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Machine {
-    encoder: Encoder,
-    model: Fitted,
-}
-
 /// It ranks known replies for a new message. Its file holds every question and reply.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Chat {
     replies: Vec<String>,
     examples: Vec<Example>,
-    machine: Machine,
+    /// It has either this or the next.
+    machine: Option<Machine>,
+    #[serde(default)]
+    evolved: Option<Evolved>,
     /// The margin below which it does not know, as held-out questions showed it.
     least_margin: f64,
     slope: f64,
@@ -161,75 +123,6 @@ fn essence(question: &str) -> String {
     question.chars().filter(|own| own.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-impl Machine {
-    /// Learns from the examples but those `held` out, and returns the slope that suits those.
-    fn fit(
-        replies: &[String],
-        examples: &[Example],
-        held: &[u32],
-        run: &Run,
-    ) -> Result<(Self, f64)> {
-        ensure!(
-            replies.len() > 1,
-            Input,
-            "it takes two different replies to learn from, and there are {}",
-            replies.len()
-        );
-        ensure!(
-            replies.len() <= MOST_REPLIES,
-            Input,
-            "there are {} different replies; the limit is {MOST_REPLIES}",
-            replies.len()
-        );
-        let own = examples.iter().map(|own| (&*own.question, own.reply, own.weight));
-        let rows = Vec::from_iter(
-            own.chain(replies.iter().zip(0..).map(|(text, at)| (&**text, at, REPLY_WEIGHT))),
-        );
-        // A reply is often a name such as `lost_card`.
-        let texts = Column::texts(COLUMN, rows.iter().map(|row| row.0.replace('_', " ")));
-        let encoder = Encoder::fit_with(&[&texts], TextUse::Weights, run).0;
-        run.check()?;
-        ensure!(encoder.has_text(), Input, "the questions have no words to learn from");
-        let x = encoder.encode_within(&Table::new(vec![texts]).map_err(Error::Input)?, run)?.0;
-        let signature =
-            Signature { features: encoder.features(), task: Task::Classes(replies.len()) };
-        let mut data = Dataset::new(x, rows.iter().map(|row| row.1 as f64).collect(), signature)?;
-        (data.weights, data.terms) =
-            (Some(rows.iter().map(|row| row.2).collect()), encoder.terms());
-        // In a short list, a word that one question has is the best sign of it.
-        data.terms.iter_mut().for_each(|terms| terms.fewest_rows = 1);
-        let train =
-            Vec::from_iter((0..rows.len() as u32).filter(|row| held.binary_search(row).is_err()));
-        let mut fit =
-            Recipe::TextSvm(Default::default()).fit(&Fold::new(&data, &train, held), run)?;
-        if !held.is_empty() {
-            fit.model.settle(best_step(&[&fit.curve]));
-        }
-        let slope =
-            if let Fitted::TextSvm(model) = &fit.model { model.slope() } else { USUAL_SLOPE };
-        Ok((Self { encoder, model: fit.model }, slope))
-    }
-
-    /// Each message's margin for each reply.
-    fn margins(&self, messages: &[&str], run: &Run) -> Result<Vec<Vec<f64>>> {
-        let Fitted::TextSvm(model) = &self.model else {
-            return Err(file::damaged("it has no text machine"));
-        };
-        let x = self.encoder.encode_text(
-            0,
-            messages.iter().map(|own| own.replace('_', " ")).collect(),
-            run,
-        )?;
-        let margins = (0..x.rows()).into_par_iter().map(|row| {
-            match &model.scores(&x.slice(row..row + 1))[..] {
-                &[second] => vec![-second, second],
-                all => all.into(),
-            }
-        });
-        Ok(margins.collect())
-    }
-}
-
 fn highest(margins: &[f64]) -> f64 {
     margins.iter().copied().fold(f64::MIN, f64::max)
 }
@@ -237,7 +130,17 @@ fn highest(margins: &[f64]) -> f64 {
 impl Chat {
     /// Learns on the current thread pool. A pair with a blank side is passed over.
     pub fn learn(pairs: &[[String; 2]], run: &Run) -> Result<Self> {
+        Self::learn_by(ChatMethod::default(), pairs, run)
+    }
+
+    /// As [`Chat::learn`], by any method.
+    pub fn learn_by(method: ChatMethod, pairs: &[[String; 2]], run: &Run) -> Result<Self> {
         let (replies, examples) = numbered(whole(pairs));
+        let fit = |held: &[u32]| Self::fit(method, replies.clone(), examples.clone(), held, run);
+        // An evolved network holds questions out by itself, and so learns when not to answer.
+        if method == ChatMethod::Evolved {
+            return fit(&[]);
+        }
         let (mut held, mut met) =
             (Vec::from_iter(0..examples.len() as u32), vec![0; replies.len()]);
         held.shuffle(&mut run.rng(1));
@@ -250,16 +153,63 @@ impl Chat {
             if held.len() < FEWEST_HELD_OUT {
                 return Ok([f64::MIN, USUAL_SLOPE]);
             }
-            let (machine, slope) = Machine::fit(&replies, &examples, &held, run)?;
+            let chat = fit(&held)?;
             let questions = Vec::from_iter(held.iter().map(|&at| &*examples[at as usize].question));
             let mut best =
-                Vec::from_iter(machine.margins(&questions, run)?.iter().map(|own| highest(own)));
+                Vec::from_iter(chat.margins(&questions, run)?.iter().map(|own| highest(own)));
             best.sort_by(f64::total_cmp);
-            Ok([best[(UNANSWERED * best.len() as f64) as usize], slope])
+            Ok([best[(UNANSWERED * best.len() as f64) as usize], chat.slope])
         };
-        let (machine, trial) = rayon::join(|| Machine::fit(&replies, &examples, &[], run), trial);
-        let (machine, [least_margin, slope]) = (machine?.0, trial?);
-        Ok(Self { replies, examples, machine, least_margin, slope, known: OnceLock::new() })
+        let (chat, trial) = rayon::join(|| fit(&[]), trial);
+        let (chat, [least_margin, slope]) = (chat?, trial?);
+        Ok(Self { least_margin, slope, ..chat })
+    }
+
+    /// A machine does not learn from the examples that are `held` out, but takes its slope from them.
+    fn fit(
+        method: ChatMethod,
+        replies: Vec<String>,
+        examples: Vec<Example>,
+        held: &[u32],
+        run: &Run,
+    ) -> Result<Self> {
+        ensure!(
+            replies.len() > 1,
+            Input,
+            "it takes two different replies to learn from, and there are {}",
+            replies.len()
+        );
+        ensure!(
+            replies.len() <= MOST_REPLIES,
+            Input,
+            "there are {} different replies; the limit is {MOST_REPLIES}",
+            replies.len()
+        );
+        let (machine, evolved, slope) = match method {
+            ChatMethod::Svm => {
+                let (machine, slope) = Machine::fit(&replies, &examples, held, run)?;
+                (Some(machine), None, slope)
+            }
+            ChatMethod::Evolved => {
+                (None, Some(Evolved::fit(&replies, &examples, run)?), USUAL_SLOPE)
+            }
+        };
+        let (least_margin, known) = (f64::MIN, OnceLock::new());
+        Ok(Self { replies, examples, machine, evolved, least_margin, slope, known })
+    }
+
+    /// Each message's margin for each reply.
+    fn margins(&self, messages: &[&str], run: &Run) -> Result<Vec<Vec<f64>>> {
+        match (&self.machine, &self.evolved) {
+            (Some(machine), _) => machine.margins(messages, run),
+            (_, Some(evolved)) => evolved.margins(&self.replies, &self.examples, messages, run),
+            _ => Err(file::damaged("it has no way to rank its replies")),
+        }
+    }
+
+    /// How it ranks its replies.
+    pub fn method(&self) -> ChatMethod {
+        if self.machine.is_some() { ChatMethod::Svm } else { ChatMethod::Evolved }
     }
 
     /// Its different replies.
@@ -274,7 +224,7 @@ impl Chat {
 
     /// The answer to each message, with up to `top` replies ranked.
     pub fn ask(&self, messages: &[&str], top: usize, run: &Run) -> Result<Vec<Answer<'_>>> {
-        let mut margins = self.machine.margins(&[&[""], messages].concat(), run)?;
+        let mut margins = self.margins(&[&[""], messages].concat(), run)?;
         let least = self.least_margin.max(highest(&margins.remove(0)) + LEAST_LIFT);
         let known = self.known.get_or_init(|| {
             let mut known = HashMap::<_, Vec<_>>::new();
@@ -323,8 +273,8 @@ impl Chat {
         // A reply that has lost its last question is forgotten.
         let (replies, examples) =
             numbered(kept.chain([(question.trim(), reply, CORRECTION_WEIGHT)]));
-        self.machine = Machine::fit(&replies, &examples, &[], run)?.0;
-        (self.replies, self.examples, self.known) = (replies, examples, OnceLock::new());
+        let taught = Self::fit(self.method(), replies, examples, &[], run)?;
+        *self = Self { least_margin: self.least_margin, slope: self.slope, ..taught };
         Ok(())
     }
 
@@ -354,7 +304,7 @@ impl Chat {
     /// Reads the bytes of its file. Damage of any kind is an error.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let chat: Self = file::unseal_as(KIND, bytes)?;
-        let (Machine { encoder, model }, replies) = (&chat.machine, chat.replies.len());
+        let replies = chat.replies.len();
         let are_known = chat
             .examples
             .iter()
@@ -364,9 +314,12 @@ impl Chat {
             chat.least_margin.is_finite() && (0.1..100.0).contains(&chat.slope),
             "its confidence makes no sense",
         )?;
-        encoder.validate()?;
-        model
-            .validate(&Signature { features: encoder.features(), task: Task::Classes(replies) })?;
+        intact(
+            chat.machine.is_some() != chat.evolved.is_some(),
+            "it needs one way to rank replies",
+        )?;
+        chat.machine.iter().try_for_each(|machine| machine.validate(replies))?;
+        chat.evolved.iter().try_for_each(Evolved::validate)?;
         Ok(chat)
     }
 
