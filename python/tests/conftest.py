@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -32,3 +33,8 @@ def command(tmp_path: Path) -> Callable[..., Any]:
         return json.loads(output) if "--json" in words else output
 
     return run
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and the tests of it would never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
