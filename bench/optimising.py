@@ -52,7 +52,10 @@ class Instance:
 
     def __init__(self, name: str, width: int, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        self.function, self.rotation = FUNCTIONS[name][0], np.linalg.qr(rng.normal(size=(width, width)))[0]
+        self.function, self.rotation = (
+            FUNCTIONS[name][0],
+            np.linalg.qr(rng.normal(size=(width, width)))[0],
+        )
         self.shift, self.start = rng.uniform(-4, 4, (2, width))
         self.trials, self.is_solved, self.seconds = 0, False, 0.0
 
@@ -71,7 +74,14 @@ def by_pycma(instance: Instance, seed: int, trials: int, target: float) -> None:
 
     options = {"seed": seed + 1, "ftarget": target, "maxfevals": trials, "verbose": -9}
     options["eval_final_mean"] = False
-    cma.fmin2(None, instance.start, 2.0, options, restarts=9, parallel_objective=lambda x: list(instance(x)))
+    cma.fmin2(
+        None,
+        instance.start,
+        2.0,
+        options,
+        restarts=9,
+        parallel_objective=lambda x: list(instance(x)),
+    )
 
 
 def by_gumption(instance: Instance, seed: int, trials: int, target: float) -> None:
@@ -122,11 +132,15 @@ def overhead() -> None:
         return 1e6 * (time.process_time() - began - instance.seconds) / instance.trials
 
     def row(width: int) -> list[object]:
-        runs = [[microseconds(own, width, seed) for own in (by_pycma, by_gumption)] for seed in SEEDS]
+        runs = [
+            [microseconds(own, width, seed) for own in (by_pycma, by_gumption)] for seed in SEEDS
+        ]
         theirs, ours = np.median(runs, axis=0)
         return [width, f"{theirs:.1f}", f"{ours:.2f}", f"{theirs / ours:.0f}×"]
 
-    print_table(["variables", "pycma, µs a trial", "gumption", "ratio"], map(row, (5, 10, 20, 40, 100)))
+    print_table(
+        ["variables", "pycma, µs a trial", "gumption", "ratio"], map(row, (5, 10, 20, 40, 100))
+    )
 
 
 def fronts() -> None:
@@ -153,7 +167,9 @@ def fronts() -> None:
             theirs = minimize(problem, NSGA2(pop_size=100), ("n_eval", 25_000), seed=seed).F
             between = time.process_time()
             options = {"objectives": problem.n_obj, "population": 100, "seed": seed}
-            front = optimize.minimize(losses, space, trials=25_000, vectorized=True, **options).front
+            front = optimize.minimize(
+                losses, space, trials=25_000, vectorized=True, **options
+            ).front
             seconds = [between - began, time.process_time() - between]
             runs.append([volume(theirs), volume(np.array([own.value for own in front])), *seconds])
         medians = np.median(runs, axis=0)
@@ -170,7 +186,12 @@ def tours(data: Path, threads: int) -> None:
         runs = [optimize.tsp(data / file, time_limit=5, seed=own, n_jobs=threads) for own in SEEDS]
         excess = [own.length / int(answer.split()[-1]) - 1 for own in runs]
         seconds = np.median([own.seconds for own in runs])
-        figures = [f"{np.mean(excess):.3%}", f"{max(excess):.3%}", excess.count(0), f"{seconds:.2f}"]
+        figures = [
+            f"{np.mean(excess):.3%}",
+            f"{max(excess):.3%}",
+            excess.count(0),
+            f"{seconds:.2f}",
+        ]
         return [Path(file).stem, *figures]
 
     listed = [line.split("\t")[:2] for line in (data / "index.tsv").read_text().splitlines()]

@@ -160,6 +160,7 @@ registry! {
     ExceptionRules(gumption_rules::ExceptionRules),
     Network(gumption_neural::TableNetwork),
     Mlp(gumption_neural::Mlp),
+    Formula(gumption_formula::Formula),
 }
 
 struct Facts {

@@ -66,6 +66,11 @@ impl<C> Elitist<C> {
         &self.trials
     }
 
+    /// How many trials there were before the variations.
+    pub fn entered(&self) -> usize {
+        self.entered
+    }
+
     /// How many of the first trials the next variation may rest on.
     pub fn known(&self) -> usize {
         let count = self.trials.len();

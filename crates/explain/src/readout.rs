@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use gumption_automl::Fitted;
 use gumption_core::words::{figure, number, percent};
+use gumption_formula::{FormulaModel, Names, Notation};
 use gumption_model::{
     Predictor, Row, Task,
     form::{Body, Condition, Form, Node, Rule, Tree, Trees, fired, linked},
@@ -46,7 +48,8 @@ impl fmt::Display for Readout {
         write!(f, "{}\n\n", self.caption)?;
         let header = Line { depth: 0, text: String::new(), cells: self.header.clone() };
         // Conditions can be of any length, so they come last.
-        let lines = [&header].into_iter().chain(&self.lines).map(|Line { depth, text, cells }| {
+        let header = Some(&header).filter(|own| !own.cells.is_empty());
+        let lines = header.into_iter().chain(&self.lines).map(|Line { depth, text, cells }| {
             let cells = cells.iter().map(String::as_str).chain(std::iter::repeat(""));
             let cells = widths
                 .iter()
@@ -61,9 +64,12 @@ impl fmt::Display for Readout {
 }
 
 impl Explainer<'_> {
-    /// The model, if it is one tree, one list of rules or one sum of terms.
+    /// The model, if it is one tree, one list of rules, one sum of terms or one formula.
     pub fn readout(&self) -> Option<Readout> {
         let model = self.pipeline.only_model()?;
+        if let Fitted::Formula(formula) = model {
+            return Some(self.write_formula(formula));
+        }
         let (form, name) = (model.form()?, &self.pipeline.target.column);
         let (mut lines, mut header) =
             (Vec::new(), vec![name.clone(), "probability".into(), "rows".into()]);
@@ -94,6 +100,30 @@ impl Explainer<'_> {
             Body::Terms(terms) => return self.write_sum(model.learner().name(), &form, terms),
         };
         Some(Readout { learner: model.learner().name(), caption, header, lines })
+    }
+
+    fn write_formula(&self, model: &FormulaModel) -> Readout {
+        let names = Names::new(model, self.pipeline.encoder.ordinary());
+        let formula = &model.front()[model.chosen()].formula;
+        let line = |depth, text| Line { depth, text, cells: Vec::new() };
+        let written = names.write(formula, Notation::Python);
+        let mut lines = vec![line(0, format!("{} = {written}", self.pipeline.target.column))];
+        for at in formula.inputs() {
+            let ([name, meaning], own) = (&names.meanings[at], &model.variables()[at]);
+            let renaming = (name != meaning).then(|| format!("{name} is `{meaning}`"));
+            let filling = (own.level.is_none() && self.background.has_gaps(own.feature))
+                .then(|| format!("a missing {name} is taken as {}", number(own.fill)));
+            for text in renaming.into_iter().chain(filling) {
+                if lines.iter().all(|own| own.text != text) {
+                    lines.push(line(1, text));
+                }
+            }
+        }
+        let limits = model.limits().map_or(String::new(), |[low, high]| {
+            format!(" Its value is kept between {} and {}.", figure(low), figure(high))
+        });
+        let caption = format!("A formula, in Python's syntax.{limits}");
+        Readout { learner: "formula", caption, header: Vec::new(), lines }
     }
 
     pub(crate) fn usual_phrase(&self, conditions: &[Condition]) -> String {

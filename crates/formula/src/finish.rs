@@ -26,7 +26,10 @@ pub(crate) fn refined(task: &Task, found: &Front, run: &Run) -> Vec<Candidate> {
         order.into_iter().enumerate().filter(|own| own.0 < MOST_REFINED || own.1 < favourite)
     {
         let simpler = (turn < MOST_REFINED).then(|| simplifier.refined(&found.0[at])).flatten();
-        simpler.as_ref().and_then(|own| simplifier.blunted(&own.formula)).map(|own| front.offer(own));
+        simpler
+            .as_ref()
+            .and_then(|own| simplifier.blunted(&own.formula))
+            .map(|own| front.offer(own));
         front.offer(simpler.unwrap_or_else(|| found.0[at].clone()));
     }
     let mut ranked = Vec::from_iter(

@@ -111,10 +111,9 @@ fn shuffled(rows: &[u32], most: usize, run: &Run) -> Vec<u32> {
 
 /// The variables among which the search is to choose.
 pub(crate) fn variables_of(data: &Dataset, rows: &[u32], run: &Run) -> Result<Vec<Variable>> {
-    let rows =
-        shuffled(rows, (SCREEN_CELLS / data.x.columns().max(1)).clamp(256, SCREEN_ROWS), run);
+    let rows = shuffled(rows, (SCREEN_CELLS / data.ordinary().max(1)).clamp(256, SCREEN_ROWS), run);
     let mut variables = Vec::new();
-    for feature in 0..data.x.columns() {
+    for feature in 0..data.ordinary() {
         run.check()?;
         variables.extend(offered(data, feature, &rows));
     }

@@ -41,6 +41,7 @@ mod signal;
 mod solve;
 mod swarm;
 mod text;
+mod tours;
 mod update;
 mod work;
 
@@ -55,6 +56,10 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        agent::{
+            AgentEnvironment, AgentPolicy, agent_check, agent_compare, agent_devalue,
+            agent_predict, agent_train,
+        },
         bayes::{BayesFilter, BayesFinding, BayesNetwork},
         chat::Chat,
         cluster::{Workload, agree_on_encoder, agree_on_schema, bag, part_encoder, part_schema},
@@ -62,6 +67,7 @@ mod _native {
         constraint::ConstraintModel,
         explain::{Evidence, Page, Sample, contributions, explain, explain_row, readout, trees},
         fit::fit_single,
+        formula::{FoundFormula, ProgramEvolution},
         frame::Frame,
         fuzzy::FuzzyController,
         games::{GamePolicy, GamePosition, GameRequest, connect4_scores, solve_matrix},
@@ -72,8 +78,11 @@ mod _native {
         media::MediaModel,
         model::Model,
         monitor::{Monitor, Stream},
+        negotiate::Negotiation,
         network::Network,
+        neuro::{EvolvedNetwork, NeuroPopulation},
         no_labels::UnlabelledModel,
+        optimize::{Study, StudySummary, hypervolume, rank_studies},
         paths::{find_path, slide},
         plan::{find_plan, validate_plan},
         points::{Cloud, Forest, cut_tree, linkage, mixture_sample},
@@ -83,23 +92,14 @@ mod _native {
         ship::{calibrated, export, reach, serve},
         signal::{analyse, canny, read_picture, read_recording, sobel},
         solve::solve,
+        swarm::{Swarm, SwarmOuting},
         text::{Counts, Vocabulary, read_texts},
+        tours::TourAtlas,
         update::{Lock, updated},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-    #[pymodule_init]
-    fn init(module: &Bound<PyModule>) -> PyResult<()> {
-        crate::optimize::register(module)?;
-        crate::formula::register(module)?;
-        crate::agent::register(module)?;
-        crate::swarm::register(module)?;
-        crate::negotiate::register(module)?;
-        crate::neuro::register(module)?;
-        Ok(())
-    }
 
     #[pyfunction]
     fn command(py: Python, words: Vec<std::ffi::OsString>) -> u8 {

@@ -16,7 +16,7 @@ use pyo3::{
     exceptions::{PyOSError, PyTimeoutError, PyValueError},
     prelude::*,
 };
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 
 /// How often the waiting thread looks for Ctrl-C.
 const POLL: Duration = Duration::from_millis(50);
@@ -46,6 +46,11 @@ pub fn os_error(error: Error) -> PyErr {
 pub fn parse<T: DeserializeOwned>(json: &str) -> PyResult<T> {
     let options = serde_json::from_str::<serde_json::Value>(json).and_then(serde_json::from_value);
     options.map_err(|cause| PyValueError::new_err(format!("in the parameters: {cause}")))
+}
+
+/// Writes a result for the package to read.
+pub fn json(value: &impl Serialize) -> PyResult<String> {
+    serde_json::to_string(value).map_err(|cause| PyValueError::new_err(cause.to_string()))
 }
 
 /// Does `work` on another thread, while this one calls `tick` and Python's signal handlers.

@@ -49,6 +49,13 @@ pub struct Tour {
     pub curve: Vec<[f64; 2]>,
 }
 
+impl Tour {
+    /// How long the search took.
+    pub fn seconds(&self) -> f64 {
+        self.curve.last().map_or(0.0, |own| own[0])
+    }
+}
+
 struct Course<'a> {
     began: Instant,
     curve: Vec<[f64; 2]>,

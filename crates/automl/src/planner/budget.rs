@@ -83,7 +83,7 @@ impl Planner {
         let finished = self.finished().count();
         let selecting = selection::seconds(finished + 1, rows, self.splits.len(), self.data.task());
         // The members are likely to be the best of each learner that is not far behind.
-        let contenders = self.best_of_each(usize::MAX);
+        let contenders = self.best_of_each();
         let near = contenders.first().map_or(0.0, |best| 1.3 * best.1);
         let members =
             contenders.iter().filter(|contender| contender.1 <= near).map(|contender| contender.0);

@@ -27,7 +27,7 @@ use crate::{
     trial::{Product, Work},
 };
 use candidate::{Candidate, Next, Scores, Status};
-use propose::Proposal;
+use propose::{Proposal, Tuner};
 pub use request::{Choice, Record, Request, Setting};
 use request::{Folding, fingerprint};
 
@@ -96,7 +96,7 @@ pub struct Planner {
     pub(crate) portfolio: VecDeque<(Recipe, Aids, bool)>,
     pub(crate) candidates: Vec<Candidate>,
     pub(crate) skipped: Vec<(&'static str, Error)>,
-    tuning_from: Option<usize>,
+    tuner: Option<Tuner>,
     /// Work not yet handed out, with its candidate and fold.
     queue: VecDeque<(usize, usize, Work)>,
     running: usize,
@@ -153,7 +153,7 @@ impl Planner {
             portfolio: VecDeque::new(),
             candidates: Vec::new(),
             skipped: Vec::new(),
-            tuning_from: None,
+            tuner: None,
             queue: VecDeque::new(),
             running: 0,
             reserve: 0.0,

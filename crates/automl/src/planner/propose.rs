@@ -2,8 +2,9 @@
 
 use gumption_core::{
     Result, check_memory, ensure,
-    random::{self, IndexedRandom, Rng},
+    random::{Generator, IndexedRandom, Rng},
 };
+use gumption_evolve::{Ask, Breeder, Elitist, Optimiser, Score};
 use gumption_model::{Shape, terms::Criterion};
 
 use super::{
@@ -22,7 +23,6 @@ const PATIENCE: usize = 30;
 const LEAST_PROGRESS: f64 = 0.04;
 /// Beyond this, more candidates mostly give chance more ways to win.
 const MOST_CANDIDATES: usize = 200;
-const VARIATION_ATTEMPTS: u64 = 30;
 /// A first answer is never learned from fewer rows than this.
 const FEWEST_SAMPLED_ROWS: usize = 1000;
 
@@ -31,6 +31,51 @@ pub(super) enum Proposal {
     /// What comes next depends on work that is still running.
     Wait,
     End(Ending),
+}
+
+/// The optimiser of learners and their settings. Its trials are the planner's candidates, in order.
+pub(super) type Tuner = Elitist<(Recipe, Aids)>;
+
+/// Varies a candidate into one that is new and that the budget admits.
+struct Variation<'a> {
+    planner: &'a Planner,
+    admitted: Option<Box<Candidate>>,
+    /// Why the search ends if none is.
+    ending: Ending,
+}
+
+impl Breeder<(Recipe, Aids)> for Variation<'_> {
+    fn vary(&mut self, parent: &(Recipe, Aids), rng: &mut Generator) -> Option<(Recipe, Aids)> {
+        let planner @ Planner { request, data, shape, candidates, .. } = self.planner;
+        let hurried =
+            Shape { seconds: shape.seconds.min(planner.seconds_for_each_fit()), ..*shape };
+        let recipe = request.adapt(parent.0.vary(&hurried, rng)?, data, &hurried).ok()?;
+        let (settings, mut aids) = (recipe.settings(), parent.1);
+        if aids.terms.is_some() && rng.random_bool(0.3) {
+            aids.terms = request.selection(&recipe, &hurried, Criterion::ALL.choose(rng).copied());
+        }
+        aids.self_trained ^= unlabelled_rows(data) > 0 && rng.random_bool(0.25);
+        let is_same = |ran: &Ran| {
+            (ran.recipe.name(), ran.aids) == (recipe.name(), aids)
+                && ran.recipe.settings() == settings
+        };
+        if candidates.iter().any(|candidate| is_same(&candidate.ran)) {
+            return None;
+        }
+        let admitted = planner.admit(recipe.clone(), aids, 3.0 * shape.seconds);
+        self.admitted = Some(admitted.inspect_err(|_| self.ending = Ending::OutOfTime).ok()?);
+        Some((recipe, aids))
+    }
+
+    fn are_rivals(&self, a: &(Recipe, Aids), b: &(Recipe, Aids)) -> bool {
+        a.0.name() == b.0.name()
+    }
+
+    /// Every other variation favours what might be returned alone.
+    fn favours(&self, (recipe, _): &(Recipe, Aids)) -> bool {
+        self.planner.candidates.len().is_multiple_of(2)
+            && self.planner.request.choice.admits(recipe)
+    }
 }
 
 impl Planner {
@@ -53,7 +98,10 @@ impl Planner {
                 Err(cause) => self.skipped.push((recipe.name(), cause)),
             }
         }
-        self.tune()
+        let mut tuner = self.informed_tuner();
+        let proposal = self.tune(&mut tuner);
+        self.tuner = Some(tuner);
+        proposal
     }
 
     /// A candidate for a recipe, if memory and time allow one.
@@ -108,17 +156,33 @@ impl Planner {
         shape
     }
 
-    fn tune(&mut self) -> Proposal {
-        let count = self.candidates.len();
-        let tuning_from = *self.tuning_from.get_or_insert(count);
-        let known =
-            if self.is_timed() { count } else { (count + 1).saturating_sub(LAG).max(tuning_from) };
-        let is_running = |candidate: &Candidate| matches!(candidate.status, Status::Running);
-        let is_awaited = self.candidates[..known].iter().any(is_running);
-        if is_awaited && !self.is_timed() {
+    /// Takes the tuner, which begins from the portfolio, and tells it the latest scores.
+    fn informed_tuner(&mut self) -> Tuner {
+        let mut tuner = self.tuner.take().unwrap_or_else(|| {
+            let mut tuner = Tuner::new(self.run.seed(), (!self.is_timed()).then_some(LAG));
+            for Candidate { ran, .. } in &self.candidates {
+                tuner.enter((ran.recipe.clone(), ran.aids));
+            }
+            tuner
+        });
+        for (id, candidate) in (0..).zip(&self.candidates) {
+            let score = match &candidate.status {
+                Status::Running => continue,
+                Status::Finished(scores) => scores.loss.score.into(),
+                Status::Failed(_) => Score::failed(),
+            };
+            // It refuses a score that it already has.
+            let _ = tuner.tell(id, score);
+        }
+        tuner
+    }
+
+    fn tune(&self, tuner: &mut Tuner) -> Proposal {
+        let (count, known) = (self.candidates.len(), tuner.known());
+        if !self.is_timed() && tuner.trials()[..known].iter().any(|trial| trial.1.is_none()) {
             return Proposal::Wait;
         }
-        if self.request.trials.is_none() && (count > MOST_CANDIDATES || self.has_converged(known)) {
+        if self.request.trials.is_none() && (count > MOST_CANDIDATES || self.has_converged(tuner)) {
             return Proposal::End(Ending::Converged);
         }
         let outputs = 8 * self.truth.y.len() * self.data.task().outputs();
@@ -126,47 +190,18 @@ impl Planner {
         if check_memory("keeping more models", 2.0 * held as f64).is_err() {
             return Proposal::End(Ending::OutOfMemory);
         }
-
-        let shape =
-            Shape { seconds: self.shape.seconds.min(self.seconds_for_each_fit()), ..self.shape };
-        let mut contenders = self.best_of_each(known);
-        if count.is_multiple_of(2) {
-            // Every other variation favours what might be returned alone.
-            contenders.sort_by_key(|best| !self.request.choice.admits(&best.0.ran.recipe));
+        let variation = Variation { planner: self, admitted: None, ending: Ending::Converged };
+        let mut breeding = tuner.with(variation);
+        match (breeding.ask(), breeding.breeder.admitted) {
+            (Ask::Try(_), Some(candidate)) => Proposal::Start(candidate),
+            (Ask::Wait, _) => Proposal::Wait,
+            _ => Proposal::End(breeding.breeder.ending),
         }
-        let ranked: Vec<(usize, &Candidate)> =
-            contenders.iter().map(|best| best.0).enumerate().collect();
-        let mut ending = Ending::Converged;
-        for attempt in 0..VARIATION_ATTEMPTS {
-            let mut rng =
-                random::generator(random::mix(random::mix(self.run.seed(), count as u64), attempt));
-            let odds = |(rank, _): &(usize, _)| (*rank as f64 + 1.0).powf(-1.5);
-            let Ok((_, parent)) = ranked.choose_weighted(&mut rng, odds) else { break };
-            let Some(recipe) = parent.ran.recipe.vary(&shape, &mut rng) else { continue };
-            let Ok(recipe) = self.request.adapt(recipe, &self.data, &shape) else { continue };
-            let (settings, mut aids) = (recipe.settings(), parent.ran.aids);
-            if aids.terms.is_some() && rng.random_bool(0.3) {
-                let by = Criterion::ALL.choose(&mut rng).copied();
-                aids.terms = self.request.selection(&recipe, &shape, by);
-            }
-            aids.self_trained ^= unlabelled_rows(&self.data) > 0 && rng.random_bool(0.25);
-            let is_same = |ran: &Ran| {
-                (ran.recipe.name(), ran.aids) == (recipe.name(), aids)
-                    && ran.recipe.settings() == settings
-            };
-            if !self.candidates.iter().any(|candidate| is_same(&candidate.ran)) {
-                match self.admit(recipe, aids, 3.0 * self.shape.seconds) {
-                    Ok(candidate) => return Proposal::Start(candidate),
-                    Err(_) => ending = Ending::OutOfTime,
-                }
-            }
-        }
-        if is_awaited { Proposal::Wait } else { Proposal::End(ending) }
     }
 
-    /// Whether the latest of the first `known` candidates are all variations that brought nothing.
-    fn has_converged(&self, known: usize) -> bool {
-        let (mut best, mut last_progress) = (f64::INFINITY, self.tuning_from.unwrap_or(known));
+    /// Whether the latest of the candidates that the tuner knows are all variations that brought nothing.
+    fn has_converged(&self, tuner: &Tuner) -> bool {
+        let (known, mut best, mut last_progress) = (tuner.known(), f64::INFINITY, tuner.entered());
         for (at, candidate) in self.candidates[..known].iter().enumerate() {
             let Some(loss) = candidate.scores().map(|scores| scores.loss) else { continue };
             let margin = loss.interval.map_or(0.0, |[_, high]| high - loss.score);
@@ -177,10 +212,9 @@ impl Planner {
         known >= last_progress + PATIENCE
     }
 
-    /// Each learner's best among the first `known` candidates, with its loss, the best first.
-    pub(super) fn best_of_each(&self, known: usize) -> Vec<(&Candidate, f64)> {
-        let scored =
-            self.candidates.iter().take(known).filter_map(|c| Some((c, c.scores()?.loss.score)));
+    /// Each learner's best, with its loss, the best first.
+    pub(super) fn best_of_each(&self) -> Vec<(&Candidate, f64)> {
+        let scored = self.candidates.iter().filter_map(|c| Some((c, c.scores()?.loss.score)));
         let mut scored: Vec<_> = scored.collect();
         scored.sort_by(|a, b| a.1.total_cmp(&b.1));
         let mut seen = std::collections::HashSet::new();

@@ -139,7 +139,8 @@ impl Request {
         by: Option<Criterion>,
     ) -> Option<Selection> {
         let usual = match recipe.appetite() {
-            _ if shape.terms == 0 || matches!(recipe, Recipe::Baseline(_)) => return None,
+            _ if shape.terms == 0 => return None,
+            _ if matches!(recipe, Recipe::Baseline(_) | Recipe::Formula(_)) => return None,
             Appetite::All if self.most_terms.is_none() => return None,
             // It favours common terms, on which alone a tree can split.
             Appetite::Few => Criterion::MutualInformation,

@@ -97,7 +97,7 @@ pub fn run(args: &Formula, cancel: &Cancel) -> Result<()> {
     let found = found?;
     found.notes.iter().for_each(|note| say("note", note));
     if let Some(mut output) = output {
-        output.write_all(&found.model()?.to_bytes()).map_err(|cause| output.error(&cause))?;
+        output.write_all(&found.model().to_bytes()).map_err(|cause| output.error(&cause))?;
         output.finish()?;
     }
     page.write(|| Ok(found.page()))?;

@@ -9,7 +9,7 @@ use gumption::{
     Error, Result, Run, Threads,
     optimize::{
         self, Attempt, Axis, Found, Limits, Method, Objective, Parameter, Plan, Program, Settings,
-        Study, Summary, hypervolume,
+        Study, Summary, merit,
     },
 };
 use gumption_core::{
@@ -242,34 +242,6 @@ pub fn run(args: &Tune, run: &Run) -> Result<()> {
         Ok(optimize::page(&plan, &summaries, if args.compare { &[] } else { &attempts[0] }))
     })?;
     summary.objective.map(drop).ok_or(Error::Stopped)
-}
-
-/// A measure of which less is better: the loss, or minus the share of the fronts' common box that one beats.
-fn merit(plan: &Plan, all: &[&Summary]) -> impl Fn(&Summary) -> f64 + use<> {
-    let goals = plan.objectives.clone();
-    let ranges = Vec::from_iter(goals.iter().enumerate().map(|(at, goal)| {
-        let losses =
-            all.iter().flat_map(|own| &own.front).map(|own| goal.turned(own.objectives[at]));
-        losses.fold([f64::MAX, f64::MIN], |[low, high], x| [low.min(x), high.max(x)])
-    }));
-    move |summary| {
-        if goals.len() == 1 {
-            return summary.objective.map_or(f64::INFINITY, |own| goals[0].turned(own));
-        }
-        let scaled = |own: &Found| {
-            let share = |at: usize| {
-                (goals[at].turned(own.objectives[at]) - ranges[at][0])
-                    / (1.1 * (ranges[at][1] - ranges[at][0])).max(f64::MIN_POSITIVE)
-            };
-            Vec::from_iter((0..goals.len()).map(share))
-        };
-        let front = Vec::from_iter(summary.front.iter().map(scaled));
-        // The cost is exponential in the objectives, so only the first four count.
-        -hypervolume(
-            &Vec::from_iter(front.iter().map(Vec::as_slice)),
-            &vec![1.0; goals.len().min(4)],
-        )
-    }
 }
 
 fn text(plan: &Plan, summary: &Summary, best: &Found) -> String {

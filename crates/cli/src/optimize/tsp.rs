@@ -9,7 +9,7 @@ use gumption::{
     Error, Result, Run, Status,
     optimize::{
         Method,
-        tours::{self, Atlas, GENERAL, Options, Tour},
+        tours::{self, Atlas, Options, Tour},
     },
 };
 use gumption_core::words::{figure, number};
@@ -22,7 +22,6 @@ use crate::{
     sink::{Report, Sink, say},
 };
 
-const USUAL_TIME: Duration = Duration::from_secs(60);
 /// What is held back for each city, to write the tour and draw it.
 const WRITING: Duration = Duration::from_micros(2);
 
@@ -60,35 +59,22 @@ pub fn run(args: &Tsp, run: &Run) -> Result<()> {
     let report = Report::open(args.report.as_deref(), common.out.as_deref(), &inputs)?;
     let atlas = tours::read(&args.file, &args.columns, &args.reading.options(&[]), run)?;
     atlas.notes.iter().for_each(|note| say("note", note));
-    let time = common.time.or(args.trials.is_none().then_some(USUAL_TIME));
+    let time = common.time.or(args.trials.is_none().then_some(tours::USUAL_TIME));
     let writing = WRITING * atlas.cities.count() as u32;
     let run =
         run.within(time.map_or(Duration::MAX, |own| own.saturating_sub(began.elapsed() + writing)));
-    let methods =
-        if args.compare { [&[Method::Auto][..], &GENERAL].concat() } else { vec![args.method] };
-    let (bar, mut found) = (progress_bar(time), Vec::new());
-    for (done, &method) in methods.iter().enumerate() {
-        let is_unpolished = args.no_polish && !(args.compare && method == Method::Auto);
-        let options = Options { method: Some(method), is_unpolished, trials: args.trials };
-        let progress = |length| bar.set_message(format!("length {}", number(length)));
-        match tours::solve(
-            &atlas.cities,
-            &options,
-            &run.share(1.0 / (methods.len() - done) as f64),
-            &progress,
-        ) {
-            Err(cause) if args.compare => {
-                bar.suspend(|| say("note", &format!("{method}: {cause}")))
-            }
-            result => found.push(result.inspect_err(|_| bar.finish_and_clear())?),
-        }
-    }
+    let bar = progress_bar(time);
+    let progress = |length| bar.set_message(format!("length {}", number(length)));
+    let options =
+        Options { method: Some(args.method), is_unpolished: args.no_polish, trials: args.trials };
+    let outcome = match args.compare {
+        true => Ok(tours::compare(&atlas.cities, &options, &run, &progress)),
+        false => tours::solve(&atlas.cities, &options, &run, &progress)
+            .map(|tour| (vec![tour], Vec::new())),
+    };
     bar.finish_and_clear();
-    found.sort_by(|a, b| {
-        (b.status == Status::Optimal)
-            .cmp(&(a.status == Status::Optimal))
-            .then(a.length.total_cmp(&b.length))
-    });
+    let (found, notes) = outcome?;
+    notes.iter().for_each(|note| say("note", note));
     let best = found.first().ok_or(Error::Stopped)?;
     let mut document = entry(best);
     document["tour"] = best.order.iter().map(|own| own + 1).collect();
@@ -109,14 +95,10 @@ pub fn run(args: &Tsp, run: &Run) -> Result<()> {
     report.write(|| Ok(atlas.page(&found)))
 }
 
-fn seconds(tour: &Tour) -> f64 {
-    tour.curve.last().map_or(0.0, |own| own[0])
-}
-
 fn entry(tour: &Tour) -> Value {
     let Tour { status, length, method, trials, .. } = tour;
     let length = if length.fract() == 0.0 { json!(*length as i64) } else { json!(length) };
-    json!({ "status": status, "objective": length, "method": method, "trials": trials, "seconds": seconds(tour) })
+    json!({ "status": status, "objective": length, "method": method, "trials": trials, "seconds": tour.seconds() })
 }
 
 fn verdict(tour: &Tour) -> String {
@@ -131,7 +113,7 @@ fn verdict(tour: &Tour) -> String {
 fn text(atlas: &Atlas, found: &[Tour]) -> String {
     let best = &found[0];
     let row = |own: &Tour| {
-        vec![own.method.clone(), number(own.length), own.trials.to_string(), figure(seconds(own))]
+        vec![own.method.clone(), number(own.length), own.trials.to_string(), figure(own.seconds())]
     };
     let body = match found.len() {
         1 => Vec::from_iter(best.order.iter().chain(&[0]).map(|&own| atlas.label(own))).join(" > "),

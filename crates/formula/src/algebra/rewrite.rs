@@ -69,7 +69,8 @@ impl Sum {
 
     /// With a squared wave as one of twice the angle, or a cosine as a squared sine of half of it.
     fn doubled(&self, at: usize, which: usize) -> Option<Self> {
-        let Factor { base: Base::Call(function, angle), power } = &self.terms[at].factors[which] else {
+        let Factor { base: Base::Call(function, angle), power } = &self.terms[at].factors[which]
+        else {
             return None;
         };
         let (level, height, wave, turns, power) = match function {

@@ -77,7 +77,10 @@ impl Sum {
 
     fn gain(&mut self, term: Term) {
         match self.terms.iter_mut().find(|own| are_alike(&own.factors, &term.factors)) {
-            Some(own) if own.weight.value != 0.0 && are_close(own.weight, term.weight.map(|own| -own)) => {
+            Some(own)
+                if own.weight.value != 0.0
+                    && are_close(own.weight, term.weight.map(|own| -own)) =>
+            {
                 own.weight = Number::fixed(0.0);
             }
             Some(own) => own.weight = own.weight + term.weight,

@@ -34,7 +34,8 @@ fn formulas(points: &Points) -> Vec<Sum> {
         let is_tame =
             |sum: &&Sum| (0..10).all(|row| (1e-3..1e3).contains(&sum.value(points.row(row)).abs()));
         // An exponent that may move needs a positive base.
-        let mut bases = formula.factors().filter(|own| own.power.is_free).filter_map(|own| own.base.inner());
+        let mut bases =
+            formula.factors().filter(|own| own.power.is_free).filter_map(|own| own.base.inner());
         let is_defined = bases.all(|sum| (0..10).all(|row| sum.value(points.row(row)) > 0.0));
         drop(bases);
         (is_defined && formula.sums().iter().all(is_tame)).then_some(formula)

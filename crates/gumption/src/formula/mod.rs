@@ -16,8 +16,8 @@ mod report;
 
 use std::path::Path;
 
-use gumption_automl::{Ensemble, Member};
-use gumption_core::{Error, Result, Run, ensure, random::SliceRandom, words::counted};
+use gumption_automl::{Ensemble, Fitted, Member};
+use gumption_core::{Result, Run, ensure, random::SliceRandom, words::counted};
 use gumption_explain::Background;
 use gumption_formula::{Discovery, FormulaModel};
 pub use gumption_formula::{Formula as Settings, Function, Operator, Progress, genetic};
@@ -223,16 +223,14 @@ impl Found {
     }
 
     /// As a model like any other, which can be saved, explained and served.
-    pub fn model(&self) -> Result<Model> {
-        let fitted = serde_json::from_value(serde_json::json!({ "formula": self.model }));
-        let fitted =
-            fitted.map_err(|_| Error::Unsupported("formulas are not among the learners".into()))?;
+    pub fn model(&self) -> Model {
+        let fitted = Fitted::Formula(Box::new(self.model.clone()));
         let members = vec![Member { name: "formula".into(), weight: 1.0, models: vec![fitted] }];
         let ensemble = Ensemble { task: Task::Regression, members, sharpness: 1.0 };
         let Self { schema, encoder, target, background, .. } = self.clone();
-        Ok(Model(Content {
+        Model(Content {
             background: Some(background),
             ..Content::new(Some(schema), encoder, target, ensemble)
-        }))
+        })
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Search`] is the bare optimiser. A [`Study`] adds names, directions, checkpoints and a report.
 
 mod command;
+mod merit;
 mod page;
 mod parameter;
 mod study;
@@ -13,6 +14,7 @@ pub use gumption_evolve::{
     Ask, Axis, Breeder, Breeding, Elitist, Method, Optimiser, Score, Scored, Search, Settings,
     Space, Trial, Variable, hypervolume,
 };
+pub use merit::merit;
 pub use page::page;
 pub use parameter::Parameter;
 pub use study::{Found, Objective, Plan, Study, Summary};

@@ -1,9 +1,9 @@
 //! Cities from files, and the report of a tour.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use gumption_core::{
-    Error, Result, Run, ensure,
+    Error, Result, Run, Status, ensure,
     words::{choices, excerpt, listed, number},
 };
 use gumption_read::{ReadOptions, Source};
@@ -12,8 +12,11 @@ use gumption_table::{Column, Table, default_name};
 pub use gumption_tours::{Cities, GENERAL, Options, Tour, solve, write_tour};
 use gumption_tours::{is_tsplib, read_tsplib};
 
+use super::Method;
 use crate::{edges::EdgeFile, files};
 
+/// The most time that a search takes when nothing else limits it.
+pub const USUAL_TIME: Duration = Duration::from_secs(60);
 const LATITUDE: [&str; 2] = ["lat", "latitude"];
 const LONGITUDE: [&str; 4] = ["lon", "lng", "long", "longitude"];
 const NUMBERING: [&str; 8] = ["id", "index", "node", "city", "no", "number", "unnamed", "stop"];
@@ -138,6 +141,28 @@ pub fn from_table(name: String, table: &Table, columns: &[String]) -> Result<Atl
     });
     let labels = naming.map_or_else(Vec::new, |own| own.written(number));
     Ok(Atlas { name, cities, labels, notes: vec![format!("distances are {note}, from {from}")] })
+}
+
+/// A tour by each method in an equal share of the time, the best first; and why any method gave none.
+pub fn compare(
+    cities: &Cities,
+    options: &Options,
+    run: &Run,
+    progress: &(dyn Fn(f64) + Sync),
+) -> (Vec<Tour>, Vec<String>) {
+    let methods = [&[Method::Auto][..], &GENERAL].concat();
+    let (mut found, mut notes) = (Vec::new(), Vec::new());
+    for (done, &method) in methods.iter().enumerate() {
+        let is_unpolished = options.is_unpolished && method != Method::Auto;
+        let options = Options { method: Some(method), is_unpolished, ..*options };
+        match solve(cities, &options, &run.share(1.0 / (methods.len() - done) as f64), progress) {
+            Ok(tour) => found.push(tour),
+            Err(cause) => notes.push(format!("{method}: {cause}")),
+        }
+    }
+    let is_unproved = |own: &Tour| own.status != Status::Optimal;
+    found.sort_by(|a, b| is_unproved(a).cmp(&is_unproved(b)).then(a.length.total_cmp(&b.length)));
+    (found, notes)
 }
 
 impl Atlas {

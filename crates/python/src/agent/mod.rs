@@ -12,32 +12,19 @@ use gumption::{
         prediction::{Problem, Rule},
     },
 };
-use pyo3::{exceptions::PyValueError, prelude::*};
-use serde::{Deserialize, Serialize};
+use pyo3::prelude::*;
+use serde::Deserialize;
 
 use crate::{
     explain::Page,
-    work::{Raise, duration, interruptible, parse, tell},
+    work::{Raise, duration, interruptible, json, parse, tell},
 };
-use environment::{AgentEnvironment, Source};
-use policy::AgentPolicy;
+pub use environment::AgentEnvironment;
+use environment::Source;
+pub use policy::AgentPolicy;
 
 /// The time limit, the threads and the seed.
 type Budget = (Option<f64>, Option<usize>, u64);
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<AgentEnvironment>()?;
-    module.add_class::<AgentPolicy>()?;
-    module.add_function(wrap_pyfunction!(agent_train, module)?)?;
-    module.add_function(wrap_pyfunction!(agent_compare, module)?)?;
-    module.add_function(wrap_pyfunction!(agent_check, module)?)?;
-    module.add_function(wrap_pyfunction!(agent_predict, module)?)?;
-    module.add_function(wrap_pyfunction!(agent_devalue, module)?)
-}
-
-fn json(value: &impl Serialize) -> PyResult<String> {
-    serde_json::to_string(value).map_err(|cause| PyValueError::new_err(cause.to_string()))
-}
 
 fn start((limit, _, seed): Budget, cancel: &Cancel) -> Run {
     Run::seeded(seed).cancelled_by(cancel.clone()).within(duration(limit.unwrap_or(f64::INFINITY)))
@@ -45,7 +32,7 @@ fn start((limit, _, seed): Budget, cancel: &Cancel) -> Run {
 
 /// The policy, its report as JSON and as text, and any interruption.
 #[pyfunction]
-fn agent_train(
+pub fn agent_train(
     py: Python,
     source: Source,
     options: &str,
@@ -64,7 +51,7 @@ fn agent_train(
 
 /// The comparison as JSON and as a page, and any interruption.
 #[pyfunction]
-fn agent_compare(
+pub fn agent_compare(
     py: Python,
     source: Source,
     field: (Vec<String>, u32),
@@ -83,7 +70,7 @@ fn agent_compare(
 }
 
 #[pyfunction]
-fn agent_check(py: Python, source: Source, episodes: u64, show: Py<PyAny>) -> PyResult<()> {
+pub fn agent_check(py: Python, source: Source, episodes: u64, show: Py<PyAny>) -> PyResult<()> {
     let check = |open: environment::Open, _: &Run| agent::check(&mut *open()?, episodes);
     source.work(py, (None, Some(1), 0), (&show, &Mutex::default()), &check)?.1.map_or(Ok(()), Err)
 }
@@ -102,7 +89,7 @@ struct Changes {
 
 /// With no environment, the problem is Baird's.
 #[pyfunction]
-fn agent_predict(
+pub fn agent_predict(
     py: Python,
     source: Option<Source>,
     work: (String, u64),
@@ -137,7 +124,7 @@ fn agent_predict(
 }
 
 #[pyfunction]
-fn agent_devalue(py: Python, trials: u32, rats: u32, seed: u64) -> PyResult<String> {
+pub fn agent_devalue(py: Python, trials: u32, rats: u32, seed: u64) -> PyResult<String> {
     json(&interruptible(py, Some(1), None, |run| {
         devaluation::experiment(trials, rats, &run.with_seed(seed))
     })?)

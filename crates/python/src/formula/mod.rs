@@ -5,7 +5,7 @@ mod genetic;
 use std::sync::Mutex;
 
 use gumption::{
-    Error, Result, Run,
+    Result, Run,
     formula::{self, Found, Progress},
 };
 use gumption_model::file;
@@ -13,18 +13,14 @@ use numpy::PyArray1;
 use pyo3::{prelude::*, types::PyBytes};
 use serde::Deserialize;
 
+pub use self::genetic::ProgramEvolution;
 use crate::{
     explain::Page,
     frame::Typing,
     input::{Input, Labels},
     model::{Model, surprise},
-    work::{Raise, duration, kept_on_interrupt, parse, pooled, tell},
+    work::{Raise, duration, json, kept_on_interrupt, parse, pooled, tell},
 };
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<FoundFormula>()?;
-    module.add_class::<genetic::ProgramEvolution>()
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -82,9 +78,7 @@ impl FoundFormula {
 
     /// The report, as JSON.
     fn report(&self) -> PyResult<String> {
-        serde_json::to_string(&self.0.report())
-            .map_err(|cause| Error::Input(cause.to_string()))
-            .raise()
+        json(&self.0.report())
     }
 
     fn with_choice(&self, place: usize) -> PyResult<Self> {
@@ -110,8 +104,8 @@ impl FoundFormula {
         Ok((PyArray1::from_vec(py, values), notes))
     }
 
-    fn model(&self) -> PyResult<Model> {
-        self.0.model().map(Model::new).raise()
+    fn model(&self) -> Model {
+        Model::new(self.0.model())
     }
 
     fn page(&self) -> Page {

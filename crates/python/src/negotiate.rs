@@ -14,10 +14,6 @@ use crate::{
     work::{duration, interruptible, parse},
 };
 
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Negotiation>()
-}
-
 /// The settings, the seconds and the seed.
 type Terms = (String, Option<f64>, u64);
 

@@ -14,11 +14,6 @@ use pyo3::{
 
 use crate::work::{Raise, os_error, parse};
 
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<EvolvedNetwork>()?;
-    module.add_class::<NeuroPopulation>()
-}
-
 /// An evolved network, with what it has remembered and learned since `reset`.
 #[pyclass(module = "gumption._native")]
 pub struct EvolvedNetwork {

@@ -2,20 +2,15 @@
 
 use gumption::swarm::{self, Agent, Settings};
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
-use pyo3::{exceptions::PyValueError, prelude::*};
+use pyo3::prelude::*;
 
 use crate::{
     explain::Page,
-    work::{duration, here_if, interruptible, parse, pooled},
+    work::{duration, here_if, interruptible, json, parse, pooled},
 };
 
 /// The agent-steps that are quicker than waking other threads.
 const BRIEF: usize = 2000;
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Swarm>()?;
-    module.add_class::<SwarmOuting>()
-}
 
 #[pyclass(module = "gumption._native")]
 pub struct Swarm(swarm::Swarm, Option<usize>);
@@ -25,10 +20,6 @@ pub struct SwarmOuting(swarm::Outing);
 
 fn pairs<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<&'a [[f32; 2]]> {
     Ok(array.as_slice()?.as_chunks().0)
-}
-
-fn json(value: &impl serde::Serialize) -> PyResult<String> {
-    serde_json::to_string(value).map_err(|cause| PyValueError::new_err(cause.to_string()))
 }
 
 #[pymethods]

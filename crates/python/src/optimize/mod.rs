@@ -1,7 +1,0 @@
-//! To be written.
-
-use pyo3::prelude::*;
-
-pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
-    Ok(())
-}
