@@ -43,7 +43,7 @@ def main() -> None:
     synthetic = jobs.add_parser("synthetic", help="how well a GAN's rows stand in for real ones")
     text = jobs.add_parser("text", help="TF-IDF and text classifiers against scikit-learn")
     text.add_argument("data", type=Path, help="the four corpora of docs/benchmarks.md")
-    text.add_argument("names", nargs="*", help="corpora, and vectorising, pipelines or promises")
+    text.add_argument("names", nargs="*", help="corpora, and parts such as pipelines or chats")
     diagnosis = jobs.add_parser("diagnosis", help="against pyAgrum, and the fuzzylite command")
     diagnosis.add_argument("data", type=Path, help="the folder that holds networks/ and fuzzy/")
     diagnosis.add_argument("names", nargs="*", help="answers, queries, structure, gaps or fuzzy")

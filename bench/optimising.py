@@ -144,12 +144,13 @@ def overhead() -> None:
 
 
 def fronts() -> None:
-    """Both call pymoo's own vectorised problems, with a population of 100. That time is included."""
-    from gumption import optimize
+    """Both call the vectorised problems of pymoo, and that time is included."""
     from pymoo.algorithms.moo.nsga2 import NSGA2
     from pymoo.indicators.hv import HV
     from pymoo.optimize import minimize
     from pymoo.problems import get_problem
+
+    from gumption import optimize
 
     def row(name: str) -> list[object]:
         problem, runs = get_problem(name), []

@@ -138,16 +138,6 @@ def promises(data: Path, threads: int) -> Iterator[tuple[str, str]]:
     for what, column in zip(("false positives", "recall"), np.transpose(rates), strict=True):
         yield f"SMS under a cap of 0.5%: {what}", ", ".join(f"{own:.2%}" for own in column)
 
-    banking = corpus(data, "banking77")
-    first, later = banking[:BANKING_TRAINING_ROWS], banking[BANKING_TRAINING_ROWS:]
-    for method, each in product(("svm", "evolved"), (None, 5, 1)):
-        rows = first if each is None else first.groupby("label").sample(each, random_state=0)
-        chat = gumption.Chat(method=method, n_jobs=threads).fit(rows.text, rows.label)
-        unknown, strange = (pd.isna(chat.predict(own.text)).mean() for own in (later, sms))
-        shares = f"{chat.score(later.text, later.label):.1%} right, {unknown:.1%} unanswered"
-        title = f"Chat by {method} from {len(rows)} pairs"
-        yield title, f"{shares}; of SMS messages, {strange:.1%} unanswered"
-
     for name, labelled in (("sms_spam", 100), ("movie_reviews", 100), ("banking77", 500)):
         frame = corpus(data, name)
         test = tests_of(name, len(frame))[0]
@@ -173,6 +163,19 @@ def promises(data: Path, threads: int) -> Iterator[tuple[str, str]]:
         )
 
 
+def chats(data: Path, threads: int) -> Iterator[tuple[str, str]]:
+    sms = corpus(data, "sms_spam")
+    banking = corpus(data, "banking77")
+    first, later = banking[:BANKING_TRAINING_ROWS], banking[BANKING_TRAINING_ROWS:]
+    for method, each in product(("svm", "evolved"), (None, 5, 1)):
+        rows = first if each is None else first.groupby("label").sample(each, random_state=0)
+        chat = gumption.Chat(method=method, n_jobs=threads).fit(rows.text, rows.label)
+        unknown, strange = (pd.isna(chat.predict(own.text)).mean() for own in (later, sms))
+        shares = f"{chat.score(later.text, later.label):.1%} right, {unknown:.1%} unanswered"
+        title = f"Chat by {method} from {len(rows)} pairs"
+        yield title, f"{shares}; of SMS messages, {strange:.1%} unanswered"
+
+
 def answer_seconds(model: Path, message: Path) -> float:
     with message.open() as source:
         start = time.perf_counter()
@@ -183,7 +186,7 @@ def answer_seconds(model: Path, message: Path) -> float:
 
 def main(data: Path, names: Sequence[str], threads: int, repeats: int) -> None:
     warnings.simplefilter("ignore")
-    parts = set(names) - set(CORPORA) or {"vectorising", "pipelines", "promises"}
+    parts = set(names) - set(CORPORA) or {"vectorising", "pipelines", "promises", "chats"}
     corpora = [name for name in CORPORA if name in names] or CORPORA
     if "vectorising" in parts:
         print_table(
@@ -195,3 +198,5 @@ def main(data: Path, names: Sequence[str], threads: int, repeats: int) -> None:
         print_table(header, (pipelines(data, own, threads, repeats) for own in corpora))
     if "promises" in parts:
         print_table(["Measure", "Figure"], promises(data, threads))
+    if "chats" in parts:
+        print_table(["Measure", "Figure"], chats(data, threads))

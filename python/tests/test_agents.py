@@ -4,14 +4,15 @@ import pickle
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
+from gymnasium import spaces
+from gymnasium.utils import env_checker
 
 from gumption import agents
 
-gym: Any = pytest.importorskip("gymnasium")
-spaces = gym.spaces
 
 
 def played(policy: agents.Policy, env: Any, episodes: int) -> float:
@@ -156,9 +157,8 @@ def test_an_interruption_carries_the_policy_so_far() -> None:
 
 
 def test_ours_pass_gymnasiums_checks_and_theirs_pass_ours() -> None:
-    checker: Any = pytest.importorskip("gymnasium.utils.env_checker")
     for name in ("taxi", "lane"):
-        checker.check_env(agents.make(name).to_gymnasium(), skip_render_check=True)
+        env_checker.check_env(agents.make(name).to_gymnasium(), skip_render_check=True)
     agents.check(gym.make("Pendulum-v1"), 2)
     agents.check(gym.make("Blackjack-v1"))
 

@@ -72,7 +72,6 @@ def test_bad_parameters_are_named():
         FormulaRegressor(islands=0).fit(x, x[:, 0])
 
 
-@pytest.mark.skip(reason="needs the learner's line in the registry")
 def test_it_is_saved_like_any_model(tmp_path):
     x = RNG(0).uniform(1, 4, (50, 2))
     FormulaRegressor(generations=5).fit(x, x[:, 0] / x[:, 1]).save(tmp_path / "law.gum")

@@ -52,7 +52,7 @@ def test_the_way_of_running_changes_nothing(tmp_path):
     with ThreadPoolExecutor(3) as pool:
         threaded = optimize.minimize(bowl, space, client=pool, **options)
     local = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    where = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": local}
+    where = {"host": "tcp://127.0.0.1", "dashboard_address": None, "scheduler_kwargs": local}
     with LocalCluster(n_workers=1, processes=False, **where) as cluster, Client(cluster) as client:
         clustered = optimize.minimize(bowl, space, client=client, **options)
     calls = itertools.count()
@@ -129,7 +129,8 @@ def test_a_comparison_is_ranked():
     results = optimize.compare(bowl, [(-1, 1)] * 4, trials=1000)
     values = [own.value for own in results]
     assert values == sorted(values)
-    assert (results[0].method, results[-1].method) == ("cma-es", "random")
+    assert results[0].method.endswith("cma-es")
+    assert results[-1].method == "random"
     assert "cross-entropy" in results.page()._repr_html_()
 
 

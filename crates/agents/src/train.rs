@@ -13,14 +13,16 @@ use crate::{
     session::{Session, Stream},
 };
 
-/// The episodes of a check, and of the second look that confirms a target.
+/// The episodes of a check, and of the looks that confirm a target: the second only if in doubt.
 const CHECK: u32 = 20;
-const CONFIRMATION: u32 = 400;
+const CONFIRMATIONS: [u32; 2] = [100, 400];
 /// A target counts as reached when the mean is so many standard errors above it, which is enough
 /// for nearly any hundred episodes to reach it too.
 const MARGIN: f64 = 7.0;
 /// With no target, a policy within this share of the optimum has solved its task.
 const NEAR: f64 = 0.05;
+/// An actor stops exploring once it is sure, so its critic must see a slow drift into failure early.
+const FAR_SIGHTED: f64 = 0.997;
 /// The time for scoring after Ctrl-C.
 const GRACE: Duration = Duration::from_millis(200);
 
@@ -139,6 +141,9 @@ pub(crate) fn fit(
 ) -> Result<(Brain, Report)> {
     let spec = environment.spec().clone();
     spec.check().and(options.check()).and_then(|()| method.check(environment))?;
+    let is_tiled_critic = method == Method::Td && spec.states().is_none();
+    let discount = options.discount.or(is_tiled_critic.then_some(spec.discount.max(FAR_SIGHTED)));
+    let options = &Options { discount, ..options.clone() };
     let mut report = Report {
         environment: spec.name.clone(),
         method,
@@ -263,10 +268,15 @@ fn practise(
         progress(check);
         let is_hopeful = |&own: &f64| score.mean - score.error >= own && !options.keep_going;
         if let Some(target) = report.target.filter(is_hopeful) {
-            let second = test(Stream::Confirming, CONFIRMATION)?;
-            score = second.unwrap_or(score);
-            if second.is_some() && score.mean - MARGIN * score.error >= target {
-                report.ending = Ending::Target;
+            for episodes in CONFIRMATIONS {
+                let Some(closer) = test(Stream::Confirming, episodes)? else { break };
+                score = closer;
+                if score.mean - MARGIN * score.error >= target {
+                    report.ending = Ending::Target;
+                }
+                if report.ending == Ending::Target || score.mean < target {
+                    break;
+                }
             }
         }
         if keeps_last

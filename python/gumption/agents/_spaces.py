@@ -96,7 +96,9 @@ class Codec:
         self.controls = ranges if len(ranges) == len(extents) else []
         levels = layout["levels"] or (5 if len(ranges) == 1 else 3)
         grids: list[Any] = [
-            range(own["levels"]) if "levels" in own else np.linspace(*own["range"], num=levels)
+            range(own["levels"])
+            if "levels" in own
+            else np.linspace(own["range"][0], own["range"][1], levels)
             for own in extents
         ]
         is_listed = len(grids) == 1 or np.prod([float(len(own)) for own in grids]) <= MOST_CHOICES

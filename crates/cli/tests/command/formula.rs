@@ -83,7 +83,6 @@ fn mistakes_are_named() {
 }
 
 #[test]
-#[ignore = "needs the learner's line in the registry"]
 fn a_saved_formula_predicts() {
     let desk = with_table("x,y", |_, x| format!("{x},{}", 3.0 * x * x));
     desk.text("formula law.csv --target y --generations 5 --out law.gum");

@@ -68,7 +68,7 @@ fn bounds_hold_and_methods_are_ranked() {
 fn no_shell_reads_the_arguments_and_a_slow_run_is_killed() {
     let desk = Desk::new();
     desk.text("optimize command -p a=1;>hit,2;>hit --trials 2 -- echo {a} 1");
-    assert!(desk.names().is_empty());
+    assert_eq!(desk.names(), ["penguins.csv"]);
     desk.write("nap.sh", "sleep $1; echo 1");
     let line = "optimize command -p s=0,600 --timeout 1s --json -- sh nap.sh {s}";
     let result: Value = serde_json::from_str(&desk.text(line)).unwrap();

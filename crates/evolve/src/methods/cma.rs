@@ -23,10 +23,9 @@ const BEND: f64 = 0.05;
 /// Restarts double the population at most so many times, and never beyond so many numbers.
 const MOST_DOUBLINGS: u32 = 9;
 const MOST_NUMBERS: usize = 1 << 20;
-
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// Orthogonal samples are less noisy than independent ones, so the shape can learn faster than usual.
+const RANK_ONE_HASTE: f64 = 1.4;
+const RANK_MANY_HASTE: f64 = 1.2;
 
 /// Maps any number into 0 to 1: unchanged in the middle, and mirrored smoothly at the ends.
 fn fold(x: f64) -> f64 {
@@ -76,21 +75,20 @@ impl Rates {
         let (mass, bad_mass) = (mass_of(good), mass_of(bad));
         let freedom = if is_full { n * (n + 1.0) / 2.0 } else { n };
         let rank_one =
-            knob("C1", 1.0) / (2.0 * (freedom / n + 1.0) * (n + 1.0).powf(0.75) + mass / 2.0);
-        let many = knob("CM", 1.0) * (mass + 1.0 / mass - 2.0 + lambda / (2.0 * (lambda + 5.0)));
+            RANK_ONE_HASTE / (2.0 * (freedom / n + 1.0) * (n + 1.0).powf(0.75) + mass / 2.0);
+        let many = RANK_MANY_HASTE * (mass + 1.0 / mass - 2.0 + lambda / (2.0 * (lambda + 5.0)));
         let rank_many = (many * rank_one).min(1.0 - rank_one);
         let mut pull = (1.0 + rank_one / rank_many).min(1.0 + 2.0 * bad_mass / (mass + 2.0));
         if is_full {
-            pull = pull.min(knob("PD", 1.0) * (1.0 - rank_one - rank_many) / (n * rank_many));
+            pull = pull.min((1.0 - rank_one - rank_many) / (n * rank_many));
         }
         for (side, total) in [(good, 1.0), (bad, -pull)] {
             let factor = total / side.iter().sum::<f64>();
             side.iter_mut().for_each(|weight| *weight *= factor);
         }
-        let step_path = (mass + 2.0) / (n + mass + knob("CS", 5.0));
-        let damping = knob("DA", 1.0)
-            * (1.0 + step_path + 2.0 * (((mass - 1.0) / (n + 1.0)).sqrt() - 1.0).max(0.0));
-        let shape_path = knob("CC", 1.0) * (mass * rank_one).sqrt() / 2.0;
+        let step_path = (mass + 2.0) / (n + mass + 3.0);
+        let damping = 1.0 + step_path + 2.0 * (((mass - 1.0) / (n + 1.0)).sqrt() - 1.0).max(0.0);
+        let shape_path = (mass * rank_one).sqrt() / 2.0;
         Self { weights, mass, rank_one, rank_many, shape_path, step_path, damping }
     }
 }
@@ -218,8 +216,8 @@ impl Cma {
         let behind = overall
             .filter(|_| self.leader.0.is_feasible())
             .map_or(0.0, |best| self.leader.0.loss() - best.score.loss());
-        let is_flat = self.recent.len() == window
-            && high - low <= (1e-12 * low.abs()).max(knob("BH", 1e-2) * behind);
+        let is_flat =
+            self.recent.len() == window && high - low <= (1e-12 * low.abs()).max(1e-2 * behind);
         let widest =
             (0..width).map(|at| self.shape.variance(at)).fold(0.0, f64::max).sqrt() * self.step;
         let patience = 100.0 + 100.0 * (width as f64).powf(1.5) / count as f64;

@@ -54,7 +54,7 @@ fn cma_es_learns_a_shape_and_restarts() {
 fn cma_es_reaches_bounds_integers_and_constraints() {
     let space = Space::new([[Real(0.0, 1.0); 4], [Integer(-50, 50); 4]].concat()).unwrap();
     let beyond = |x: &[f64]| x.iter().map(|x| (x - 3.0).powi(2)).sum::<f64>();
-    assert!(least(&searched(&space, by(Method::CmaEs, 0), 2000, beyond)) < 16.0 + 1e-6);
+    assert!(least(&searched(&space, by(Method::CmaEs, 0), 3000, beyond)) < 16.0 + 1e-8);
     // The lightest spring of Arora (1989) weighs 0.012665.
     let spring = |x: &[f64]| {
         let [d, c, n] = [x[0], x[1], x[2]];

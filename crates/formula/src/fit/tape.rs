@@ -17,6 +17,8 @@ enum Op {
     Weigh(Option<Slot>, usize, Slot),
     Mul(Slot, Slot),
     Sqrt(Slot),
+    /// A constant, in place of a result that has no effect.
+    Fill(Slot, f64),
     Raise(Slot, i32),
     /// To the power of a number.
     Power(Slot, usize),
@@ -93,7 +95,7 @@ impl Tape {
             }
             Op::Mul(a, b) => moves[a] || moves[b],
             Op::Power(x, number) => moves[x] || is_free(number),
-            Op::Sqrt(x) | Op::Raise(x, _) | Op::Call(_, x) => moves[x],
+            Op::Sqrt(x) | Op::Fill(x, _) | Op::Raise(x, _) | Op::Call(_, x) => moves[x],
         });
         self.ops.push(op);
         self.moves.len() - 1
@@ -106,7 +108,7 @@ impl Tape {
             let product = self.product(term, weight, domains);
             total = Some(self.push(Op::Weigh(total, weight, product)));
         }
-        total.unwrap_or_else(|| self.push(Op::Raise(ONES, 0)))
+        total.unwrap_or_else(|| self.push(Op::Fill(ONES, 0.0)))
     }
 
     fn product(&mut self, term: &Term, weight: usize, domains: &[Domain]) -> Slot {
@@ -149,7 +151,7 @@ impl Tape {
     fn raise(&mut self, base: Slot, power: f64) -> Slot {
         match power {
             1.0 => base,
-            0.0 => ONES,
+            0.0 => self.push(Op::Fill(base, 1.0)),
             _ => self.push(Op::Raise(base, power.clamp(-64.0, 64.0) as i32)),
         }
     }
@@ -201,8 +203,7 @@ vectorized! {
                     let x = column(x);
                     each_row!(out, |x| x.sqrt());
                 }
-                // Only an empty sum is written so.
-                Op::Raise(_, 0) => out.fill(0.0),
+                Op::Fill(_, value) => out.fill(value),
                 Op::Raise(x, power) => raise(column(ONES), column(x), power, out),
                 Op::Power(x, number) => Function::powers(column(x), tape.numbers[number], out),
                 Op::Call(function, x) => function.values(column(x), out),
@@ -244,6 +245,7 @@ vectorized! {
                 Op::Sqrt(slot) => pass!(slot, |out| each_row!(out, |pull, y| {
                     if y == 0.0 { 0.0 } else { 0.5 * pull / y }
                 })),
+                Op::Fill(slot, _) => pass!(slot, |out| out.fill(0.0)),
                 Op::Raise(slot, power) => pass!(slot, |out| {
                     raise(pull, column(slot), power - 1, out);
                     out.iter_mut().for_each(|own| *own *= f64::from(power));

@@ -68,7 +68,7 @@ fn self_play_teaches_a_network_to_play_with_no_search() {
 
 #[test]
 fn temporal_differences_learn_games_with_and_without_dice_on_any_threads() {
-    for (game, rounds, least) in [("backgammon", 12, 1.5), ("tictactoe", 40, 0.7)] {
+    for (game, rounds, least) in [("backgammon", 12, 1.5), ("tictactoe", 150, 0.8)] {
         let train = |threads, limit| {
             let options =
                 Options { method: Some(Method::Td), limit: Some(limit), ..Options::default() };

@@ -54,9 +54,11 @@ pub(super) fn dispute(sheet: Sheet, notes: &mut Vec<String>) -> Result<Dispute> 
     let (mut places, mut seen, mut settings) =
         (HashMap::default(), HashSet::default(), HashSet::default());
     let (mut current, mut weights) = (None, Vec::new());
-    for (row, numbers) in sheet.rows.iter().zip(numbers.chunks(parties.len())) {
+    for (at, (row, numbers)) in sheet.rows.iter().zip(numbers.chunks(parties.len())).enumerate() {
         let (cells, option) = (&row[2..], &row[1]);
-        if let Some(setting) = setting(row) {
+        let is_heading = cells.iter().all(String::is_empty)
+            && sheet.rows.get(at + 1).is_some_and(|next| next[0].is_empty() && !next[1].is_empty());
+        if let Some(setting) = setting(row).filter(|_| !is_heading) {
             ensure!(settings.insert(setting), Input, "`{}` is given twice", row[0]);
             for ((party, cell), &number) in
                 parties.iter_mut().zip(cells).zip(numbers).filter(|own| !own.0.1.is_empty())
