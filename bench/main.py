@@ -12,9 +12,11 @@ SOLVERS = {
     "routes": ("the pathfinding crate", "grids/"),
     "games": ("OpenSpiel", "connect4/"),
     "optimising": ("pycma and pymoo", "tsp/"),
+    "automl": ("AutoGluon and FLAML", "NAME.csv files"),
     "formulas": ("Operon", "feynman.csv and strogatz/"),
 }
 SIMULATIONS = {
+    "races": "boosting's time to a loss, prediction, memory and threads",
     "agents": "reinforcement learning against Python on Gymnasium",
     "neuroevolution": "NEAT against neat-python",
     "crowds": "flocks, bargaining and contract nets",

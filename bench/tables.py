@@ -54,6 +54,22 @@ class Table:
                 parts.append(column.fillna("").astype("category"))
         return pd.concat(parts, axis=1, keys=[f"x{at}" for at in range(len(parts))])
 
+    @cached_property
+    def rival_target(self) -> tuple[Any, list[str]]:
+        """The numbers; or the classes' numbers, and each class as it is written."""
+        if self.regression:
+            return self.frame[self.target].to_numpy(), []
+        y, values = pd.factorize(self.frame[self.target].to_numpy(), sort=True)
+        spelling = dict(zip(self.frame[self.target], self.cells[self.target], strict=True))
+        return y, [spelling[value] for value in values]
+
+    def standard_error(self, rows: Any, predicted: Floats, classes: Sequence[str]) -> float:
+        """Of the loss, by a jackknife over twenty blocks."""
+        places, blocks = np.flatnonzero(rows), np.arange(len(predicted)) % 20
+        kept = (blocks != block for block in range(20))
+        losses = [self.loss(places[own], predicted[own], classes) for own in kept]
+        return float(np.std(losses) * np.sqrt(19))
+
     def loss(self, rows: Any, predicted: Floats, classes: Sequence[str]) -> float:
         truth = self.cells[self.target][rows]
         if self.regression:
@@ -92,11 +108,7 @@ def remembered(key: str, measure: Callable[[], Any]) -> Any:
 def rival_loss(rival: str, table: Table, split: int, threads: int) -> float:
     def measure() -> float:
         x, test = table.rival_features, held_out(len(table.frame), split)
-        y, classes = table.frame[table.target].to_numpy(), []
-        if not table.regression:
-            y, values = pd.factorize(y, sort=True)
-            spelling = dict(zip(table.frame[table.target], table.cells[table.target], strict=True))
-            classes = [spelling[value] for value in values]
+        y, classes = table.rival_target
         model = RIVALS[rival](table, x[~test], y[~test], threads)
         predict = model.predict if table.regression else model.predict_proba
         return table.loss(test, predict(x[test]), classes)
@@ -104,16 +116,23 @@ def rival_loss(rival: str, table: Table, split: int, threads: int) -> float:
     return float(remembered(f"{rival}/{table.name}-{split}", measure))
 
 
-def own_result(table: Table, split: int, seconds: float, threads: int) -> dict[str, Any]:
-    """The wall time of the whole command, its test loss and its report."""
+def own_result(
+    table: Table, split: int, seconds: float, threads: int, flags: Sequence[str] = ()
+) -> dict[str, Any]:
+    """The wall time of the whole command, its test loss and its report. The model is kept."""
+    build = int((RELEASE / "gumption").stat().st_mtime)
+    key = f"gumption-{build}/{table.name}-{split}-{seconds}s-{threads}{''.join(flags)}"
+    model = str(WORK / "results" / f"{key}.gum")
 
     def measure() -> dict[str, Any]:
         test = held_out(len(table.cells), split)
         with tempfile.TemporaryDirectory() as folder:
-            train_file, test_file, model = (f"{folder}/{name}" for name in ("a.csv", "b.csv", "m"))
+            train_file, test_file = f"{folder}/a.csv", f"{folder}/b.csv"
+            Path(model).parent.mkdir(parents=True, exist_ok=True)
             table.cells[~test].to_csv(train_file, index=False)
             table.cells[test].drop(columns=table.target).to_csv(test_file, index=False)
             options = ["--time", str(seconds), "--threads", str(threads), "--out", model, "--json"]
+            options += flags
             start = time.perf_counter()
             report = json.loads(gumption("learn", train_file, "--target", table.target, *options))
             wall = time.perf_counter() - start
@@ -122,11 +141,10 @@ def own_result(table: Table, split: int, seconds: float, threads: int) -> dict[s
         predicted = answers.iloc[:, 0 if table.regression else 1 :].to_numpy(np.float64)
         if (report["task"] == "regression") != table.regression:
             raise ValueError(f"{table.name} was taken for a {report['task']} task")
-        loss = table.loss(test, predicted, report["classes"])
-        return {"wall": wall, "loss": loss, "report": report}
+        scored = test, predicted, report["classes"]
+        loss, error = table.loss(*scored), table.standard_error(*scored)
+        return {"wall": wall, "loss": loss, "error": error, "report": report}
 
-    build = int((RELEASE / "gumption").stat().st_mtime)
-    key = f"gumption-{build}/{table.name}-{split}-{seconds}s-{threads}"
     return dict(remembered(key, measure))
 
 

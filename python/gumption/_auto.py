@@ -72,6 +72,8 @@ class Auto(Estimator):
     client: Any = None
     bagging: bool | Literal["auto"] = "auto"
     rules: Source | None = None
+    max_size: int | None = None
+    max_latency: float | None = None
 
     def _limit(self) -> float | None:
         if self.time_limit is None:
@@ -89,6 +91,8 @@ class Auto(Estimator):
             "choice": "readable" if self.readable else "single" if self.single else "ensemble",
             "exportable": self.exportable,
             "updatable": self.updatable,
+            "max_size": None if self.max_size is None else int(self.max_size),
+            "max_latency": self.max_latency,
             "terms": self.terms,
             "select_by": self.select_by,
             "mislabelled": self.mislabelled,
@@ -266,6 +270,8 @@ class AutoClassifier(Auto, Classifier):
         Keep to learners that `export` can write as `"onnx"` or `"sql"`.
     updatable
         Keep to learners that `partial_fit` can teach, and leave room for new words.
+    max_size, max_latency
+        The most bytes in the saved model, and the most seconds for it to answer one row.
     terms, select_by
         Give every learner only so many terms of text, ranked by this score inside each fold.
     mislabelled

@@ -148,8 +148,9 @@ def fit(auto: Auto, data: Sequence[Any], deadline: float | None, progress: Progr
     if not bags:
         auto._fit_in_memory(auto.client.gather(auto.client.compute(list(data))), deadline, progress)
         return
-    if auto.replay is not None or auto.order_by is not None:
-        raise ValueError("replay and order_by need the whole table, so bagging must be False")
+    for name in ("replay", "order_by", "max_size", "max_latency"):
+        if getattr(auto, name) is not None:
+            raise ValueError(f"{name} needs the whole table, so bagging must be False")
     parts = [part for part, survey in zip(parts, surveys, strict=True) if survey]
     _bag(auto, recipe, cluster, parts, [survey for survey in surveys if survey], progress)
 

@@ -14,7 +14,6 @@ from gymnasium.utils import env_checker
 from gumption import agents
 
 
-
 def played(policy: agents.Policy, env: Any, episodes: int) -> float:
     total = 0.0
     for seed in range(episodes):

@@ -69,3 +69,12 @@ def test_groups_hold_even_if_most_of_their_names_are_numbers():
     frame = pd.DataFrame({"patient": names, "reading": patients**2 * 7919 % 1009})
     model = gumption.AutoClassifier(trials=3, metric="auc", group="patient").fit(frame, is_ill)
     assert model.score_ < 0.75
+
+
+def test_limits_on_size_and_latency(penguins, tmp_path):
+    model = gumption.AutoClassifier(trials=6, max_size=20_000, max_latency=1).fit(*penguins)
+    model.save(tmp_path / "small.gum")
+    assert (tmp_path / "small.gum").stat().st_size <= 20_000
+    assert model.score(*penguins) > 0.95
+    with pytest.raises(ValueError, match="latency"):
+        gumption.AutoClassifier(trials=1, max_latency=1e-9).fit(*penguins)

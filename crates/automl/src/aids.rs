@@ -1,4 +1,4 @@
-//! What may surround any learner's fit: a choice among the terms of text, and rows with no target.
+//! What may surround any learner's fit: a choice of terms, derived features, and rows with no target.
 //!
 //! Self-training is that of Yarowsky (1995), "Unsupervised word sense disambiguation rivaling
 //! supervised methods", with each class kept to its share of the labelled rows.
@@ -13,7 +13,7 @@ use gumption_model::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Fitted, Recipe};
+use crate::{Fitted, Recipe, Widened, derived::invent};
 
 /// The share of the rows with no target that each round of self-training takes in.
 const ROUNDS: [f64; 2] = [0.4, 0.8];
@@ -34,6 +34,9 @@ pub struct Aids {
     /// Whether it learns from its own guesses for the rows that have no target.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub self_trained: bool,
+    /// Whether it also gets ratios, sums and crosses of pairs of features.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub derived: bool,
 }
 
 /// A model that reads only some of the features.
@@ -82,21 +85,26 @@ impl Aids {
     pub fn fit(self, recipe: &Recipe, fold: &Fold, run: &Run) -> Result<Fit<Fitted>> {
         match &fold.data.unlabelled {
             Some(unlabelled) if self.self_trained => self.self_train(recipe, fold, unlabelled, run),
-            _ => self.fit_narrowly(recipe, fold, run),
+            _ => self.fit_once(recipe, fold, run),
         }
     }
 
     /// About how many of the learner's own fits it costs.
     pub(crate) fn effort(self, data: &Dataset) -> f64 {
         let more = unlabelled_rows(data) as f64 / data.rows() as f64;
-        if self.self_trained {
-            1.0 + ROUNDS.map(|own| 1.0 + own * more).iter().sum::<f64>()
-        } else {
-            1.0
-        }
+        let fits = 1.0 + ROUNDS.map(|own| 1.0 + own * more).iter().sum::<f64>();
+        let widening = 1.0 + (24.0 / data.x.columns() as f64).min(1.5);
+        (if self.self_trained { fits } else { 1.0 }) * if self.derived { widening } else { 1.0 }
     }
 
-    fn fit_narrowly(self, recipe: &Recipe, fold: &Fold, run: &Run) -> Result<Fit<Fitted>> {
+    fn fit_once(self, recipe: &Recipe, fold: &Fold, run: &Run) -> Result<Fit<Fitted>> {
+        if self.derived {
+            let widening = invent(fold, run)?;
+            let Fit { model, curve, cut_short } =
+                widening.within(fold, |fold| recipe.fit(fold, run))?;
+            let model = Fitted::Widened(Box::new(Widened { widening, model }));
+            return Ok(Fit { model, curve, cut_short });
+        }
         let Some(selection) = self.terms else { return recipe.fit(fold, run) };
         let narrowing = selection.choose(recipe.appetite(), fold, run)?;
         let Fit { model, curve, cut_short } =
@@ -121,7 +129,7 @@ impl Aids {
             let all = with_guesses(data, [train, validation], unlabelled, guesses)?;
             let rows = Vec::from_iter(0..all.rows() as u32);
             let (validation, train) = rows.split_at(validation.len());
-            self.fit_narrowly(recipe, &Fold { data: &all, train, validation, step_limit }, run)
+            self.fit_once(recipe, &Fold { data: &all, train, validation, step_limit }, run)
         };
         let mut guesses = Vec::new();
         for share in ROUNDS {

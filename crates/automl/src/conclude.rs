@@ -63,13 +63,14 @@ impl Planner {
             .candidates
             .iter()
             .any(|c| matches!(c.status, Status::Running | Status::Failed(Error::Stopped)));
+        let was_over_a_limit = self.request.limits.are_users()
+            && self.candidates.iter().any(|c| c.ran.refitted && c.scores().is_none());
         // One that should have learned from every row, and has not, is only a last resort.
         let is_current =
             |c: &Candidate| c.ran.refitted || c.is_baseline() || !self.refits(&c.ran.recipe);
-        let any_current =
-            self.finished().any(|c| c.ran.refitted && !c.models.is_empty() && !c.is_baseline());
+        let any_current = self.finished().any(|c| c.ran.refitted && !c.is_baseline());
         let is_kept = |c: &Candidate| {
-            c.scores().is_some() && !c.models.is_empty() && (is_current(c) || !any_current)
+            c.scores().is_some() && self.is_weighed(c) && (is_current(c) || !any_current)
         };
         let mut kept = Vec::from_iter(self.candidates.iter().map(is_kept)).into_iter();
         self.candidates.retain(|_| kept.next() == Some(true));
@@ -81,35 +82,26 @@ impl Planner {
                 .filter(|skip| skip.reason != ENDED)
                 .map(|skip| format!("{}: {}", skip.name, skip.reason))
                 .collect();
-            return Err(
-                match was_stopped || matches!(ending, Ending::OutOfTime | Ending::Cancelled) {
-                    true => Error::Stopped,
-                    false => {
-                        Error::Unsupported(format!("no learner could run\n{}", reasons.join("\n")))
-                    }
-                },
-            );
+            let is_late = was_stopped || matches!(ending, Ending::OutOfTime | Ending::Cancelled);
+            return Err(match is_late && !was_over_a_limit {
+                true => Error::Stopped,
+                false => {
+                    Error::Unsupported(format!("no learner could run\n{}", reasons.join("\n")))
+                }
+            });
         }
         let outputs =
             self.candidates.par_iter_mut().map(|c| std::mem::take(&mut c.outputs).concat());
         let (outputs, loss) = (outputs.collect(), smooth_loss(self.request.metric));
-        let parts = self.candidates.iter().map(|candidate| candidate.parts).collect();
-        let most_parts = self.request.most_parts.unwrap_or(usize::MAX);
+        let footprints = self.candidates.iter().map(|candidate| candidate.footprint).collect();
         let bytes = self
             .candidates
             .iter()
             .filter(|_| !self.data.terms.is_empty())
             .map(|own| own.bytes)
             .collect();
-        let library = Library {
-            truth: &self.truth,
-            outputs,
-            loss,
-            parts,
-            most_parts,
-            bytes,
-            by_evidence: false,
-        };
+        let library =
+            Library { truth: &self.truth, outputs, loss, footprints, bytes, by_evidence: false };
         let (mut blend, mut outputs) = self.jury().blend(&library);
         let mut leaderboard = self.entries(&blend);
         let mut combined = ensemble_entry(&leaderboard, self.jury().measure(&outputs)?);
@@ -119,17 +111,18 @@ impl Planner {
         }
         let Verdict { weights, sharpness, mut decision, estimate, validation } =
             self.jury().verdict(blend, outputs)?;
+        let recorded = self.candidates.iter().filter(|_| !self.request.limits.are_users());
         let record = Record {
             seed: self.run.seed(),
             metric: self.request.metric,
             choice,
             policy: self.request.policy.clone(),
-            most_parts: self.request.most_parts,
+            most_parts: self.request.limits.parts,
             updatable: self.request.updatable,
             needs_form: self.request.needs_form,
             fingerprint: self.fingerprint,
             folding: self.folding,
-            candidates: self.candidates.iter().map(|candidate| candidate.ran.clone()).collect(),
+            candidates: recorded.map(|candidate| candidate.ran.clone()).collect(),
         };
 
         let members = weights.iter().map(|&(at, weight)| {

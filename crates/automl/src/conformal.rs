@@ -70,6 +70,16 @@ impl Errors {
         Self(bands)
     }
 
+    /// A bound on the bytes that those of so many rows take in a file.
+    pub fn most_bytes(task: Task, rows: usize) -> usize {
+        let bands = if task == Task::Regression {
+            (rows / FEWEST_BAND_ROWS).clamp(1, MOST_BANDS)
+        } else {
+            1
+        };
+        bands * (4 * rows.min(KEPT_ERRORS) + 80)
+    }
+
     /// Whether nothing was measured.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

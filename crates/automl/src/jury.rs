@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::{
     Decision, Policy, Validation,
+    limits::Footprint,
     selection::{Blend, Library, smooth_loss},
 };
 
@@ -91,13 +92,13 @@ impl Jury<'_> {
 
     /// Combines candidates, given each one's outputs.
     pub fn combine(&self, outputs: Vec<Vec<f64>>) -> Result<Verdict> {
-        let (loss, parts) = (smooth_loss(self.metric), vec![0; outputs.len()]);
+        let (loss, footprints) =
+            (smooth_loss(self.metric), vec![Footprint::default(); outputs.len()]);
         let (blend, outputs) = self.blend(&Library {
             truth: self.truth,
             outputs,
             loss,
-            parts,
-            most_parts: usize::MAX,
+            footprints,
             bytes: Vec::new(),
             by_evidence: self.truth.y.len() < FEW_ROWS,
         });

@@ -43,7 +43,7 @@ pub struct Entry {
     pub row_share: f64,
     /// Its settings.
     pub settings: serde_json::Value,
-    /// How its terms were chosen, and whether it trained itself.
+    /// How its terms were chosen, and whether it trained itself or had derived features.
     #[serde(flatten)]
     pub aids: Aids,
 }
@@ -124,10 +124,8 @@ impl Planner {
 
     /// The first reason for each learner of which no candidate finished.
     pub(crate) fn skipped_learners(&self) -> Vec<Skipped> {
-        let too_large = Error::Unsupported("it is too large to export".into());
         let failed = self.candidates.iter().map(|candidate| match &candidate.status {
             Status::Failed(cause) => (candidate.ran.recipe.name(), cause),
-            Status::Finished(_) => (candidate.ran.recipe.name(), &too_large),
             _ => (candidate.ran.recipe.name(), &Error::Stopped),
         });
         let untried = self.portfolio.iter().map(|entry| (entry.0.name(), &Error::Stopped));
@@ -136,7 +134,7 @@ impl Planner {
             failed.chain(self.skipped.iter().map(|skip| (skip.0, &skip.1))).chain(untried)
         {
             let has_finished =
-                self.finished().any(|own| own.ran.recipe.name() == name && !own.models.is_empty());
+                self.finished().any(|own| own.ran.recipe.name() == name && self.is_weighed(own));
             if !has_finished && skipped.iter().all(|skip| skip.name != name) {
                 skipped.push(Skipped::because(name, cause));
             }

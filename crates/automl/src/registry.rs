@@ -25,6 +25,8 @@ macro_rules! registry {
             $($variant(Box<<$learner as Learner>::Model>),)+
             /// Any of those, on a choice of the terms of text.
             Narrowed(Box<crate::Narrowed>),
+            /// Any of those, with derived features too.
+            Widened(Box<crate::Widened>),
         }
 
         impl Recipe {
@@ -89,18 +91,34 @@ macro_rules! registry {
                 match self {
                     $(Self::$variant(_) => Recipe::$variant(Default::default()),)+
                     Self::Narrowed(narrowed) => narrowed.model.learner(),
+                    Self::Widened(widened) => widened.model.learner(),
                 }
             }
 
             fn inner(&self) -> &dyn Predictor {
-                match self { $(Self::$variant(model) => &**model,)+ Self::Narrowed(model) => &**model }
+                match self {
+                    $(Self::$variant(model) => &**model,)+
+                    Self::Narrowed(model) => &**model,
+                    Self::Widened(model) => &**model,
+                }
             }
 
             fn inner_mut(&mut self) -> &mut dyn Predictor {
-                match self { $(Self::$variant(model) => &mut **model,)+ Self::Narrowed(model) => &mut **model }
+                match self {
+                    $(Self::$variant(model) => &mut **model,)+
+                    Self::Narrowed(model) => &mut **model,
+                    Self::Widened(model) => &mut **model,
+                }
             }
         }
     };
+}
+
+impl Fitted {
+    /// Whether [`Predictor::form`] would give one.
+    pub fn has_form(&self) -> bool {
+        self.learner().has_form() && !matches!(self, Self::Widened(_))
+    }
 }
 
 impl Predictor for Fitted {

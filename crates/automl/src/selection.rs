@@ -12,7 +12,7 @@ use gumption_model::{
     metrics::{Metric, Truth},
 };
 
-use crate::ensemble::sharpen;
+use crate::{ensemble::sharpen, limits::Footprint};
 
 const ROUNDS: usize = 25;
 /// More rows than this change no weight by much.
@@ -63,9 +63,8 @@ pub struct Library<'a> {
     pub truth: &'a Truth,
     pub outputs: Vec<Vec<f64>>,
     pub loss: Metric,
-    /// The size of each, which is within the most that a blend may have in all.
-    pub parts: Vec<usize>,
-    pub most_parts: usize,
+    /// What each takes of the limits. Any one alone is within them.
+    pub footprints: Vec<Footprint>,
     /// The bytes of each, if members that add little are to be dropped from a large blend.
     pub bytes: Vec<usize>,
     /// Whether each candidate is weighed by its own loss alone, which is safer with very few rows.
@@ -90,7 +89,7 @@ impl Library<'_> {
         let weights = match rows.len() <= FEW_ROWS {
             _ if self.by_evidence => self.evidence_weights(rows),
             true => self.bagged_weights(rows),
-            false => self.sample(&every(MOST_ROWS)).greedy(),
+            false => self.sample(&every(MOST_ROWS)).greedy(&self.footprints),
         };
         let mut blend = Blend {
             weights: self.affordable(self.thinned(weights, &every(MOST_ROWS))),
@@ -137,18 +136,18 @@ impl Library<'_> {
         weights
     }
 
-    /// The heaviest members that fit within the limit on size.
-    fn affordable(&self, mut weights: Vec<(usize, f64)>) -> Vec<(usize, f64)> {
-        if weights.iter().map(|member| self.parts[member.0]).sum::<usize>() > self.most_parts {
-            let mut left = self.most_parts;
-            weights.sort_by(|a, b| b.1.total_cmp(&a.1));
-            weights.retain(|member| {
-                left.checked_sub(self.parts[member.0]).map(|rest| left = rest).is_some()
-            });
-            let total: f64 = weights.iter().map(|member| member.1).sum();
-            weights.iter_mut().for_each(|member| member.1 /= total);
+    /// The heaviest members that fit within the limits.
+    fn affordable(&self, weights: Vec<(usize, f64)>) -> Vec<(usize, f64)> {
+        let (mut kept, mut taken) = (weights.clone(), Footprint::default());
+        kept.sort_by(|a, b| b.1.total_cmp(&a.1));
+        kept.retain(|member| {
+            taken.with(self.footprints[member.0]).map(|sum| taken = sum).is_some()
+        });
+        if kept.len() == weights.len() {
+            return weights;
         }
-        weights
+        let total: f64 = kept.iter().map(|member| member.1).sum();
+        kept.into_iter().map(|(at, weight)| (at, weight / total)).collect()
     }
 
     /// In proportion to the root of each candidate's likelihood: equals share, and one that erred drops out.
@@ -180,7 +179,10 @@ impl Library<'_> {
             let mut rows = rows.to_vec();
             let half = rows.len().div_ceil(2);
             let half = rows.partial_shuffle(&mut random::generator(bag as u64), half).0;
-            self.sample(half).greedy().into_iter().for_each(|(at, weight)| sums[at] += weight);
+            self.sample(half)
+                .greedy(&self.footprints)
+                .into_iter()
+                .for_each(|(at, weight)| sums[at] += weight);
         }
         let least = sums.iter().copied().fold(0.0, f64::max).min(LEAST_WEIGHT * BAGS as f64);
         let kept = sums.into_iter().enumerate().filter(|member| member.1 >= least);
@@ -257,17 +259,19 @@ impl Library<'_> {
 }
 
 impl Sample {
-    fn greedy(&self) -> Vec<(usize, f64)> {
+    fn greedy(&self, footprints: &[Footprint]) -> Vec<(usize, f64)> {
         let (mut sums, mut picks) = (vec![0.0; self.weights.len()], Vec::new());
-        let (mut best_loss, mut best_length) = (f64::INFINITY, 1);
+        let (mut best_loss, mut best_length, mut taken) = (f64::INFINITY, 1, Footprint::default());
         for round in 1..=ROUNDS {
-            let losses = self
-                .columns
-                .iter()
-                .map(|column| loss_with(self, &sums, column, 1.0 / round as f32));
-            let losses =
-                losses.map(|loss| if loss.is_nan() { f64::INFINITY } else { loss }).enumerate();
-            let Some((pick, loss)) = losses.min_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+            let losses = self.columns.iter().enumerate().filter_map(|(at, column)| {
+                let after = if picks.contains(&at) { taken } else { taken.with(footprints[at])? };
+                let loss = loss_with(self, &sums, column, 1.0 / round as f32);
+                Some((at, if loss.is_nan() { f64::INFINITY } else { loss }, after))
+            });
+            let Some((pick, loss, after)) = losses.min_by(|a, b| a.1.total_cmp(&b.1)) else {
+                break;
+            };
+            taken = after;
             sums.iter_mut().zip(&self.columns[pick]).for_each(|(sum, own)| *sum += own);
             picks.push(pick);
             if loss + LEAST_GAIN * loss.abs() < best_loss {

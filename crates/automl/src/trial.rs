@@ -6,7 +6,10 @@ use gumption_core::{Result, Run, cpu_seconds, random};
 use gumption_model::{Dataset, Fold, Predictor, file, folds::Split, predict_all};
 use serde::{Deserialize, Serialize};
 
-use crate::{Aids, Fitted, Recipe};
+use crate::{
+    Aids, Fitted, Recipe,
+    limits::{TIMED_ROWS, latency},
+};
 
 /// Validation rows predicted between looks at the clock.
 const SCORE_ROWS: usize = 2048;
@@ -30,7 +33,7 @@ pub(crate) enum Work {
     /// the step that all of them did.
     Score { model: Fitted, fair_step: usize, final_step: usize },
     /// Learn from every row, the latest included, and settle.
-    Refit { fitting: Fitting, step: usize },
+    Refit { fitting: Fitting, step: usize, is_timed: bool },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -46,7 +49,7 @@ pub(crate) struct Fitting {
 pub(crate) enum Product {
     Fit { model: Fitted, curve: Vec<f64>, cut_short: Option<u32> },
     Score { model: Fitted, bytes: usize, outputs: Vec<f64>, predict_seconds: f64 },
-    Refit { model: Fitted, bytes: usize },
+    Refit { model: Fitted, bytes: usize, latency: f64 },
 }
 
 /// What came of a [`Trial`].
@@ -113,13 +116,16 @@ impl Work {
                 Ok(Product::Score { bytes: file::size(&model), model, outputs, predict_seconds })
             }
             // The validation rows are among the training rows here; they only keep the dial open.
-            Self::Refit { fitting, step } => {
+            Self::Refit { fitting, step, is_timed } => {
                 let mut fit = fit(&fitting, &data.weighty_rows())?;
                 if fit.cut_short.is_some() && fit.cut_short != fitting.step_limit {
                     return Err(gumption_core::Error::Stopped);
                 }
                 fit.model.settle(step);
-                Ok(Product::Refit { bytes: file::size(&fit.model), model: fit.model })
+                let rows = &split.train[..split.train.len().min(TIMED_ROWS)];
+                let time = || latency(&fit.model, &data.x.select(rows), data.task().outputs());
+                let latency = if is_timed { time() } else { 0.0 };
+                Ok(Product::Refit { bytes: file::size(&fit.model), latency, model: fit.model })
             }
         }
     }

@@ -5,14 +5,13 @@
 //! parent's minus this one, and the search for a split is one pass over it.
 
 use crate::{
+    column::{Column, SPARSE_SHARE},
     inputs::{Candidates, Form, Prepared},
     tree::Split,
 };
 
 /// The inputs whose codes share a 64-bit word and whose sums fit the first-level cache together.
 pub const GROUP: usize = 8;
-/// An input is sparse if no more than this share of its rows differ from its commonest code.
-const SPARSE_SHARE: f64 = 0.15;
 /// Fewer sparse inputs than this do not repay the unpredictable loop over a row's list.
 const FEWEST_SPARSE: usize = 16;
 
@@ -176,6 +175,11 @@ impl Layout {
             Self { candidates, sparse, sparse_codes, active, dense, starts, directions };
         layout.activate((0..inputs.len()).collect());
         layout
+    }
+
+    /// Whether an input needs a code for every row only once a tree splits on it.
+    pub fn keeps_listed(&self, input: usize, column: &Column) -> bool {
+        self.sparse[input].is_some() && matches!(column, Column::Listed { .. })
     }
 
     pub fn inputs(&self) -> usize {

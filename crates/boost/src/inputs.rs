@@ -8,7 +8,7 @@ use gumption_model::{
 };
 use rayon::prelude::*;
 
-use crate::{Settings, model::Input, tree::Split};
+use crate::{Settings, column::Column, model::Input, tree::Split};
 
 /// Finer bins would let a tree follow the noise of early rows in the order.
 const STATISTIC_BINS: usize = 32;
@@ -20,8 +20,7 @@ pub const MOST_INPUTS: usize = 1 << 16;
 #[derive(Debug)]
 pub struct Prepared {
     pub input: Input,
-    /// The code of each training row.
-    pub codes: Vec<u8>,
+    pub codes: Column,
     pub candidates: Candidates,
     /// The commonest code, and the share of rows that have another.
     pub mode: (u8, f64),
@@ -75,11 +74,16 @@ impl Candidates {
 
 impl Prepared {
     /// `None` if no split of these codes could leave `leaf_rows` rows on both sides.
-    fn new(input: Input, codes: Vec<u8>, one_hot: Option<usize>, leaf_rows: usize) -> Option<Self> {
-        let mut counts = [0; 256];
-        codes.iter().for_each(|&code| counts[usize::from(code)] += 1);
+    fn new(
+        input: Input,
+        codes: Column,
+        rows: usize,
+        one_hot: Option<usize>,
+        leaf_rows: usize,
+    ) -> Option<Self> {
+        let counts = codes.counts(rows);
         let mode = (0..=u8::MAX).max_by_key(|&code| counts[usize::from(code)])?;
-        let others = codes.len() - counts[usize::from(mode)];
+        let others = rows - counts[usize::from(mode)];
         if others < leaf_rows {
             return None;
         }
@@ -91,13 +95,13 @@ impl Prepared {
                 let mut below = 0;
                 let median = counts.iter().position(|count| {
                     below += count;
-                    2 * below >= codes.len()
+                    2 * below >= rows
                 })?;
                 Form::Thresholds { median: median as u8 }
             }
         };
         let candidates = Candidates { codes: code_count, form, direction: 0 };
-        Some(Self { input, mode: (mode, others as f64 / codes.len() as f64), codes, candidates })
+        Some(Self { input, mode: (mode, others as f64 / rows as f64), codes, candidates })
     }
 
     fn of_statistics(
@@ -112,7 +116,8 @@ impl Prepared {
             let code = |values: &[f64]| values.iter().map(|&value| edges.code(value)).collect();
             let binning =
                 Binning::Lookup { keys: encoded.keys.clone(), codes: code(&statistic.by_key) };
-            Self::new(Input { column, binning }, code(&statistic.train), None, leaf_rows)
+            let (codes, rows) = (Column::Whole(code(&statistic.train)), statistic.train.len());
+            Self::new(Input { column, binning }, codes, rows, None, leaf_rows)
         })
     }
 }
@@ -126,12 +131,12 @@ pub fn prepare(
 ) -> Result<Vec<Prepared>> {
     let data = fold.data;
     let binner = Binner::shared(data, settings.bins, run)?;
-    // Most columns of a wide, sparse table are too rare to fill a leaf, and are never spread out.
+    // Most columns of a wide, sparse table are too rare to fill a leaf.
     let fewest_cells = if data.x.is_sparse() { leaf_rows.max(FEWEST_SPARSE_CELLS) } else { 0 };
     let stored = data.stored_cells();
     let columns: Vec<usize> =
         (0..data.x.columns()).filter(|&j| stored[j] >= fewest_cells).collect();
-    let codes = binner.codes(data, fold.train, &columns, run)?;
+    let codes = Column::all(fold, &binner, &columns, run)?;
     let direction = |column: usize| data.monotone.get(column).copied().unwrap_or(0);
     let integer_codes = settings.integer_categories.then(|| data.integer_codes());
     let wants_statistics = |column: usize| match data.signature.features[column] {
@@ -143,12 +148,13 @@ pub fn prepare(
     let statistics = columns.iter().any(|&column| wants_statistics(column));
     let statistics = statistics.then(|| TargetStatistics::new(fold, &mut run.rng(0)));
 
-    let prepare_column = |(column, codes): (usize, Vec<u8>)| -> Result<Vec<Prepared>> {
+    let prepare_column = |(column, codes): (usize, Column)| -> Result<Vec<Prepared>> {
         run.check()?;
         let is_number = data.signature.features[column] == Feature::Number;
         let input = Input { column, binning: binner.binnings[column].clone() };
         let one_hot = (!is_number).then_some(settings.one_hot_levels);
-        let mut inputs = Vec::from_iter(Prepared::new(input, codes, one_hot, leaf_rows));
+        let mut inputs =
+            Vec::from_iter(Prepared::new(input, codes, fold.train.len(), one_hot, leaf_rows));
         if let (true, Some(number)) = (is_number, inputs.first_mut()) {
             number.candidates.direction = direction(column);
         }

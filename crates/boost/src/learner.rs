@@ -50,6 +50,12 @@ impl<const OBLIVIOUS: bool> Booster<OBLIVIOUS> {
         (rows + if OBLIVIOUS { scans / 2.0 } else { scans }) * shape.task.scores() as f64
     }
 
+    /// With a rate at which it could converge in that many seconds, if its own is too low for that.
+    pub fn hurried(&self, shape: &Shape, seconds: f64) -> Self {
+        let Self(paced) = Self::paced(self.0.clone(), shape, seconds);
+        Self(Settings { rounds: paced.rounds.min(self.0.rounds), ..paced })
+    }
+
     /// These settings with the lowest rate, down to their own, that could converge in `seconds`.
     fn paced(settings: Settings, shape: &Shape, seconds: f64) -> Self {
         let mut paced = Self(settings);
@@ -77,6 +83,8 @@ impl<const OBLIVIOUS: bool> Learner for Booster<OBLIVIOUS> {
             Metric::Mae => Loss::Absolute,
             Metric::Quantile(level) => Loss::Quantile(level),
             Metric::Poisson => Loss::Poisson,
+            // It too predicts the mean, and suits a target whose effects multiply.
+            Metric::Rmse | Metric::R2 if self.0.loss == Loss::Poisson => Loss::Poisson,
             _ => Loss::Standard,
         };
         Some(Self(Settings { loss, ..self.0 }))
@@ -85,7 +93,9 @@ impl<const OBLIVIOUS: bool> Learner for Booster<OBLIVIOUS> {
     fn shrunk_to(self, parts: usize, shape: &Shape) -> Self {
         let (leaves, depth) =
             (self.0.leaves.min(24), OBLIVIOUS.then(|| self.0.oblivious_depth().min(4)));
-        let small = Self(Settings { leaves, depth: depth.or(self.0.depth), ..self.0 });
+        // An edge between bins takes half as much room as a leaf.
+        let bins = self.0.bins.min((parts / shape.common_features.max(1)).max(16));
+        let small = Self(Settings { leaves, bins, depth: depth.or(self.0.depth), ..self.0 });
         let rounds = (parts as f64 / small.leaves(shape) / shape.task.scores() as f64).max(1.0);
         let rate = small.0.rate.max((TYPICAL_PATH / rounds).min(0.4));
         Self(Settings { rounds: small.0.rounds.min(rounds as u32), rate, ..small.0 })

@@ -6,6 +6,7 @@
 //!
 //! Gradients are rounded to integers, so every sum is exact and no result depends on threads.
 
+mod column;
 mod form;
 mod gain;
 mod grow;

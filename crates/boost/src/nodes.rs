@@ -6,10 +6,12 @@ use rayon::prelude::*;
 
 use crate::{
     Settings,
+    column::Column,
     histogram::{Layout, Sum, subtract},
     inputs::Prepared,
     loss::Objective,
-    shard::{RUN, Shard},
+    model::Input,
+    shard::{Coded, RUN, Shard},
     tree::{BLOCK, Tree, add_tree, count_leaves},
 };
 
@@ -44,6 +46,8 @@ pub struct Units {
 pub struct Nodes {
     pub shards: Vec<Shard>,
     pub layout: Layout,
+    /// The inputs that shards spread out when they need them.
+    listed: Vec<Option<Column>>,
     spare_slots: Vec<Vec<Sum>>,
 }
 
@@ -61,15 +65,23 @@ fn on_shards<T: Send>(
 }
 
 impl Nodes {
-    pub fn new(fold: &Fold, inputs: &[Prepared], objective: &Objective) -> Self {
-        let (layout, rows) = (Layout::new(inputs), fold.train.len());
+    /// Also gives back what a model keeps of the inputs.
+    pub fn new(fold: &Fold, inputs: Vec<Prepared>, objective: &Objective) -> (Self, Vec<Input>) {
+        let (layout, rows) = (Layout::new(&inputs), fold.train.len());
+        let (inputs, columns): (_, Vec<_>) =
+            inputs.into_iter().map(|own| (own.input, own.codes)).unzip();
         let threads = rayon::current_num_threads().min(rows / FEWEST_SHARD_ROWS).max(1);
         let size = rows.div_ceil(threads).next_multiple_of(RUN);
-        let shards = fold.train.par_chunks(size).enumerate().map(|(at, train)| {
-            let range = at * size..at * size + train.len();
-            Shard::new(range, objective.rows(fold.data, train), inputs, &layout)
+        let ranges = Vec::from_iter((0..rows).step_by(size).map(|at| at..rows.min(at + size)));
+        let coded: Vec<_> =
+            ranges.par_iter().map(|range| Coded::new(range.clone(), &columns, &layout)).collect();
+        // The other columns are freed before the shards take the rest of their memory.
+        let kept = |(input, column)| layout.keeps_listed(input, &column).then_some(column);
+        let listed = columns.into_iter().enumerate().map(kept).collect();
+        let shards = ranges.into_par_iter().zip(coded).map(|(range, coded)| {
+            Shard::new(range.clone(), objective.rows(fold.data, &fold.train[range]), coded, &layout)
         });
-        Self { shards: shards.collect(), layout, spare_slots: Vec::new() }
+        (Self { shards: shards.collect(), layout, listed, spare_slots: Vec::new() }, inputs)
     }
 
     /// Draws the rows and inputs of a round.
@@ -122,8 +134,11 @@ impl Nodes {
         let Node { total, rows, mut slots } = node;
         let left = slots.get(slot).copied().unwrap_or(0);
         let mut children = [left, total - left].map(|total| Node { total, ..Node::default() });
+        let (split, _) = self.layout.split(slot);
+        if let Some(column) = &self.listed[usize::from(split.input)] {
+            self.shards.iter_mut().for_each(|shard| shard.spread(split.input.into(), column));
+        }
         if let (Some(fewest_rows), true) = (may_split, rows > 0) {
-            let (split, _) = self.layout.split(slot);
             let part = |shard: &mut Shard| shard.partition(leaves[0], leaves[1], split);
             children[1].rows = on_shards(&mut self.shards, 4 * rows, part).iter().sum();
             children[0].rows = rows - children[1].rows;

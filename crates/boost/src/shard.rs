@@ -8,8 +8,8 @@ use gumption_core::{
 };
 
 use crate::{
+    column::Column,
     histogram::{GROUP, Layout, Sum, Tally, add_group, pack},
-    inputs::Prepared,
     loss::{Objective, Scored, gradients},
     settings::MOST_LEAVES,
     tree::{Codes, Split},
@@ -26,7 +26,7 @@ const FEWEST_UNCACHED_ROWS: usize = 30_000;
 pub struct Shard {
     pub first_row: u32,
     pub rows: Scored,
-    /// By input, for partitioning and applying trees.
+    /// By input, for partitioning and applying trees. A listed input joins when it is first split.
     pub codes: Codes,
     /// By row, a word for each group of dense inputs in use, for histograms.
     words: Vec<u64>,
@@ -36,8 +36,8 @@ pub struct Shard {
     gradients: Vec<f32>,
     hessians: Vec<f32>,
     sums: Vec<Sum>,
-    /// The rows drawn for this round, ascending.
-    drawn: Vec<u32>,
+    /// The rows drawn for this round, ascending, if not all are.
+    drawn: Option<Vec<u32>>,
     /// Those rows, with each leaf's together.
     order: Vec<u32>,
     leaves: Vec<Range<usize>>,
@@ -47,14 +47,34 @@ pub struct Shard {
     pub tally: Tally,
 }
 
-impl Shard {
-    pub fn new(range: Range<usize>, rows: Scored, inputs: &[Prepared], layout: &Layout) -> Self {
-        let count = range.len();
-        let mut codes = Codes::new(inputs.len(), count);
-        for (column, input) in codes.columns_mut().zip(inputs) {
-            column[..count].copy_from_slice(&input.codes[range.clone()]);
+/// A shard's copy of the codes.
+pub struct Coded {
+    codes: Codes,
+    sparse_starts: Vec<usize>,
+    sparse_places: Vec<u32>,
+}
+
+impl Coded {
+    pub fn new(rows: Range<usize>, columns: &[Column], layout: &Layout) -> Self {
+        let whole = columns.iter().enumerate().filter(|own| !layout.keeps_listed(own.0, own.1));
+        let mut codes = Codes::empty(columns.len(), whole.clone().count(), rows.len());
+        for (input, column) in whole {
+            spread(&mut codes, input, column, rows.clone());
         }
-        let (sparse_starts, sparse_places) = list_uncommon_codes(&codes, count, layout);
+        let (sparse_starts, sparse_places) = list_uncommon_codes(columns, rows, layout);
+        Self { codes, sparse_starts, sparse_places }
+    }
+}
+
+fn spread(codes: &mut Codes, input: usize, column: &Column, rows: Range<usize>) {
+    if let Some(place) = codes.add(input) {
+        column.spread(rows.start, &mut place[..rows.len()]);
+    }
+}
+
+impl Shard {
+    pub fn new(range: Range<usize>, rows: Scored, coded: Coded, layout: &Layout) -> Self {
+        let (count, Coded { codes, sparse_starts, sparse_places }) = (range.len(), coded);
         let mut shard = Self {
             first_row: range.start as u32,
             rows,
@@ -65,7 +85,7 @@ impl Shard {
             gradients: vec![0.0; count],
             hessians: vec![0.0; count],
             sums: vec![0; count],
-            drawn: (0..count as u32).collect(),
+            drawn: None,
             order: Vec::new(),
             leaves: vec![0..0; MOST_LEAVES],
             spare: vec![0; count],
@@ -81,6 +101,12 @@ impl Shard {
         self.sums.len()
     }
 
+    /// Makes sure that an input can be split on.
+    pub fn spread(&mut self, input: usize, column: &Column) {
+        let rows = self.first_row as usize..self.first_row as usize + self.len();
+        spread(&mut self.codes, input, column, rows);
+    }
+
     /// Lays out by row the codes of the dense inputs in use.
     pub fn arrange_words(&mut self, layout: &Layout) {
         let (count, groups) = (self.len(), layout.dense.len().div_ceil(GROUP));
@@ -93,13 +119,14 @@ impl Shard {
     pub fn draw_rows(&mut self, share: f64, seed: u32) {
         let (limit, count) = ((share * f64::from(u32::MAX)) as u32, self.len());
         hash_rows(seed, self.first_row, &mut self.spare);
-        self.drawn.resize(count, 0);
+        let drawn = self.drawn.get_or_insert_default();
+        drawn.resize(count, 0);
         let mut kept = 0;
         for (row, &hash) in (0..).zip(&self.spare) {
-            self.drawn[kept] = row;
+            drawn[kept] = row;
             kept += usize::from(hash <= limit);
         }
-        self.drawn.truncate(kept);
+        drawn.truncate(kept);
     }
 
     /// Computes one score's gradients; returns the absolute sum of them and of hessians in each run.
@@ -112,7 +139,11 @@ impl Shard {
     /// Rounds the gradients and tallies the drawn rows as leaf 0; returns their sum and number.
     pub fn plant(&mut self, gradient_scale: f32, hessian_scale: f32) -> (Sum, usize) {
         round(&self.gradients, gradient_scale, &self.hessians, hessian_scale, &mut self.sums);
-        self.order.clone_from(&self.drawn);
+        self.order.clear();
+        match &self.drawn {
+            Some(drawn) => self.order.extend(drawn),
+            None => self.order.extend(0..self.sums.len() as u32),
+        }
         self.leaves[0] = 0..self.order.len();
         (self.add_to_tally(0), self.order.len())
     }
@@ -192,14 +223,19 @@ impl Shard {
     }
 }
 
-fn list_uncommon_codes(codes: &Codes, rows: usize, layout: &Layout) -> (Vec<usize>, Vec<u32>) {
+fn list_uncommon_codes(
+    columns: &[Column],
+    rows: Range<usize>,
+    layout: &Layout,
+) -> (Vec<usize>, Vec<u32>) {
     let mut cells = Vec::new();
-    for (input, place) in layout.sparse.iter().enumerate() {
+    for (column, place) in columns.iter().zip(&layout.sparse) {
         let Some(place) = place else { continue };
-        let uncommon =
-            (0u32..).zip(&codes.column(input)[..rows]).filter(|cell| *cell.1 != place.mode);
-        cells.extend(uncommon.map(|(row, &code)| (row, (place.start + usize::from(code)) as u32)));
+        column.for_each_other(rows.clone(), place.mode, |row, code| {
+            cells.push((row, (place.start + usize::from(code)) as u32));
+        });
     }
+    let rows = rows.len();
     if cells.is_empty() {
         return Default::default();
     }

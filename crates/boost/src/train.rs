@@ -37,14 +37,13 @@ pub fn train(
     let prepared =
         inputs::prepare(fold, settings, if oblivious { 1 } else { settings.leaf_rows }, run)?;
     run.check()?;
-    let mut nodes = Nodes::new(fold, &prepared, &objective);
+    let (mut nodes, inputs) = Nodes::new(fold, prepared, &objective);
     for (score, all) in start.iter().flat_map(|start| start.scores.iter().enumerate()) {
         for shard in &mut nodes.shards {
             let own = &mut shard.rows.scores[score];
             own.iter_mut().zip(&all[shard.first_row as usize..]).for_each(|(own, old)| *own = *old);
         }
     }
-    let inputs: Vec<Input> = prepared.into_iter().map(|prepared| prepared.input).collect();
     let validation_codes = code_validation_rows(fold, &inputs, run)?;
     let mut validation = objective.rows(fold.data, fold.validation);
     let mut model = BoostedTrees::new(oblivious, objective.link, inputs, objective.base.clone());

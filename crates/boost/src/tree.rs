@@ -49,18 +49,38 @@ impl Split {
 #[derive(Debug)]
 pub struct Codes {
     blocks_each: usize,
+    /// The first block of each input; past the end, if its codes are not there yet.
+    starts: Vec<usize>,
     blocks: Vec<[u8; BLOCK]>,
 }
 
 impl Codes {
     pub fn new(inputs: usize, rows: usize) -> Self {
         let blocks_each = rows.div_ceil(BLOCK);
-        Self { blocks_each, blocks: vec![[0; BLOCK]; inputs * blocks_each] }
+        let starts = (0..inputs).map(|input| input * blocks_each).collect();
+        Self { blocks_each, starts, blocks: vec![[0; BLOCK]; inputs * blocks_each] }
+    }
+
+    /// With no input's codes yet, and room for those of `soon` inputs.
+    pub fn empty(inputs: usize, soon: usize, rows: usize) -> Self {
+        let blocks_each = rows.div_ceil(BLOCK);
+        let blocks = Vec::with_capacity(soon * blocks_each);
+        Self { blocks_each, starts: vec![usize::MAX; inputs], blocks }
+    }
+
+    /// The place for an input's codes, unless they are there already.
+    pub fn add(&mut self, input: usize) -> Option<&mut [u8]> {
+        let start = self.blocks.len();
+        (self.starts[input] == usize::MAX).then(|| {
+            self.starts[input] = start;
+            self.blocks.resize(start + self.blocks_each, [0; BLOCK]);
+            self.blocks[start..].as_flattened_mut()
+        })
     }
 
     #[inline(always)]
     pub fn column(&self, input: usize) -> &[u8] {
-        self.blocks[input * self.blocks_each..][..self.blocks_each].as_flattened()
+        self.blocks[self.starts[input]..][..self.blocks_each].as_flattened()
     }
 
     pub fn columns_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
@@ -105,8 +125,7 @@ impl Tree<'_> {
     /// The leaves of one block of rows.
     #[inline(always)]
     pub fn leaves(self, codes: &Codes, block: usize) -> [u8; BLOCK] {
-        let column =
-            |split: &Split| &codes.blocks[usize::from(split.input) * codes.blocks_each + block];
+        let column = |split: &Split| &codes.blocks[codes.starts[usize::from(split.input)] + block];
         let mut leaves = [0u8; BLOCK];
         if self.oblivious {
             for &split in self.splits.iter().rev() {

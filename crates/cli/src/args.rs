@@ -203,6 +203,12 @@ pub struct Learn {
     /// Keep to learners that `update` can teach, and leave room for new words
     #[arg(long, help_heading = "The model")]
     pub updatable: bool,
+    /// The largest that the saved model may be, as in 500kB or 2MB
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "The model")]
+    pub max_size: Option<usize>,
+    /// The longest that the model may take to answer one row, as in 50us or 1ms
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "The model")]
+    pub max_latency: Option<Duration>,
     /// With 95% confidence, flag under this share of the rows that are not --positive
     #[arg(long, value_name = "RATE", help_heading = "The model")]
     pub max_false_positive_rate: Option<f64>,
@@ -251,7 +257,7 @@ pub struct Learn {
     pub trials: Option<usize>,
     /// Repeat the search that made this model, and get the same model
     #[arg(long, value_name = "MODEL", help_heading = "Search")]
-    #[arg(conflicts_with_all = ["trials", "learners", "settings", "folds", "seed", "metric", "readable", "single", "exportable", "updatable", "terms", "select_by"])]
+    #[arg(conflicts_with_all = ["trials", "learners", "settings", "folds", "seed", "metric", "readable", "single", "exportable", "updatable", "max_size", "max_latency", "terms", "select_by"])]
     pub replay: Option<PathBuf>,
     /// Where networks are trained: cpu or cuda
     #[arg(long, default_value = "cpu", help_heading = "Search")]
@@ -436,6 +442,12 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().or_else(with_unit).filter(|&seconds| seconds > 0.0);
     let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.ok_or("give a time above zero, as in 500ms, 30s, 5m or 1h".into())
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    parse_size::parse_size(text)
+        .map(|own| own as usize)
+        .map_err(|_| "give a size, as in 500kB or 2MB")
 }
 
 fn delimiter(text: &str) -> Result<u8, String> {

@@ -101,6 +101,8 @@ fn options(args: &Learn, cancel: &Cancel) -> Result<LearnOptions> {
         },
         exportable: args.exportable,
         updatable: args.updatable,
+        max_size: args.max_size,
+        max_latency: args.max_latency,
         terms: args.terms,
         select_by: args.select_by,
         mislabelled: args.mislabelled,

@@ -74,7 +74,7 @@ pub fn export(
         ))
     };
     // The refusal should not wait for the other members to be written.
-    if let Some((member, ..)) = pipeline.ensemble.models().find(|own| !own.2.learner().has_form()) {
+    if let Some((member, ..)) = pipeline.ensemble.models().find(|own| !own.2.has_form()) {
         return Err(refuse(member));
     }
     let mut forms = pipeline.ensemble.models().map(|(member, share, model)| {

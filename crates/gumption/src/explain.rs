@@ -96,8 +96,9 @@ impl Model {
 
     /// Whether it is made of trees alone, whose contributions need no typical rows.
     pub fn is_trees(&self) -> bool {
-        let mut families = self.0.ensemble.models().map(|own| own.2.learner().family());
-        families.all(|family| matches!(family, "boosting" | "forest" | "tree"))
+        self.0.ensemble.models().all(|(.., model)| {
+            model.has_form() && matches!(model.learner().family(), "boosting" | "forest" | "tree")
+        })
     }
 
     /// Whether a person can read it whole; see [`Model::readout`].

@@ -36,6 +36,10 @@ pub struct LearnOptions {
     pub exportable: Option<ExportFormat>,
     /// Keep to learners that [`crate::Update`] can teach, and leave room for new words.
     pub updatable: bool,
+    /// The most bytes in the saved model.
+    pub max_size: Option<usize>,
+    /// The most time for the model to answer one row, on this machine.
+    pub max_latency: Option<Duration>,
     /// Give every learner only this many terms of text.
     pub terms: Option<usize>,
     /// What those terms are ranked by.

@@ -5,7 +5,7 @@ mod finish;
 
 use std::{sync::Arc, time::Duration};
 
-use gumption_automl::{Planner, Policy, Request};
+use gumption_automl::{Limits, Planner, Policy, Request};
 use gumption_core::{Error, Result, Run, ensure};
 use gumption_explain::{Background, Cases};
 use gumption_model::{
@@ -289,7 +289,11 @@ impl Problem {
             updatable: replay.as_ref().map_or(self.options.updatable, |record| record.updatable),
             terms_by: self.options.select_by,
             most_terms: self.options.terms,
-            most_parts: replay.as_ref().map_or(for_sql, |record| record.most_parts),
+            limits: Limits {
+                parts: replay.as_ref().map_or(for_sql, |record| record.most_parts),
+                bytes: self.options.max_size.map(|most| self.room_for_members(most)).transpose()?,
+                seconds: self.options.max_latency.map(|own| own.as_secs_f64()),
+            },
             learners,
             settings,
             folds,

@@ -135,24 +135,31 @@ impl Binning {
     }
 }
 
-/// Codes every `stride`th cell, by several binary searches in step.
-fn count_edges_below(edges: &[f64], cells: &[f64], stride: usize, codes: &mut [u8]) {
-    const LANES: usize = 8;
-    let mut padded = [f64::INFINITY; 256];
-    padded.iter_mut().zip(edges).for_each(|(padded, edge)| *padded = edge + 0.0);
-    let levels = (edges.len() + 1).next_power_of_two().ilog2();
-    let mut cells = cells.iter().copied().step_by(stride);
-    for codes in codes.chunks_mut(LANES) {
-        let (cells, mut below) = ([(); LANES].map(|()| cells.next().unwrap_or(0.0)), [0; LANES]);
-        for level in (0..levels).rev() {
-            for (below, cell) in below.iter_mut().zip(cells) {
-                // The sign of a difference, since a comparison would compile to a branch.
-                let edge = padded[(*below + (1 << level) - 1) % 256];
-                *below += (((edge - cell).to_bits() >> 63) as usize) << level;
+gumption_core::vectorized! {
+    /// Codes every `stride`th cell. A run of cells meets up to 15 edges in turn, which needs no
+    /// lookups, and then takes the last steps of a binary search together.
+    fn count_edges_below(edges: &[f64], cells: &[f64], stride: usize, codes: &mut [u8]) {
+        const RUN: usize = 64;
+        let mut padded = [f64::INFINITY; 256];
+        padded[..edges.len()].copy_from_slice(edges);
+        let span = (edges.len() + 1).next_power_of_two().div_ceil(16);
+        let mut cells = cells.iter().copied().step_by(stride);
+        for codes in codes.chunks_mut(RUN) {
+            let (mut run, mut counts) = ([0.0; RUN], [0; RUN]);
+            run.iter_mut().zip(&mut cells).for_each(|(own, cell)| *own = cell);
+            for &edge in edges.iter().skip(span - 1).step_by(span) {
+                for (count, &cell) in counts.iter_mut().zip(&run) {
+                    *count += span * usize::from(edge < cell);
+                }
             }
-        }
-        for ((code, below), cell) in codes.iter_mut().zip(below).zip(cells) {
-            *code = if cell.is_nan() { MISSING } else { below as u8 + 1 };
+            for level in (0..span.ilog2()).rev() {
+                for (count, &cell) in counts.iter_mut().zip(&run) {
+                    *count += usize::from(padded[(*count + (1 << level) - 1) % 256] < cell) << level;
+                }
+            }
+            for ((code, count), cell) in codes.iter_mut().zip(counts).zip(run) {
+                *code = if cell.is_nan() { MISSING } else { count as u8 + 1 };
+            }
         }
     }
 }

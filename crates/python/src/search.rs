@@ -37,6 +37,8 @@ pub struct Options {
     choice: Choice,
     exportable: Option<ExportFormat>,
     updatable: bool,
+    max_size: Option<usize>,
+    max_latency: Option<f64>,
     terms: Option<usize>,
     select_by: Option<gumption::Criterion>,
     mislabelled: usize,
@@ -77,6 +79,9 @@ impl Options {
             exportable: self.exportable,
             keep_cases: self.keep_cases,
             updatable: self.updatable,
+            // The estimator's parameters join the file afterwards.
+            max_size: self.max_size.map(|most| most.saturating_sub(self.origin.len())),
+            max_latency: self.max_latency.map(duration),
             terms: self.terms,
             select_by: self.select_by,
             mislabelled: self.mislabelled,

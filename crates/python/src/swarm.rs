@@ -9,6 +9,9 @@ use crate::{
     work::{duration, here_if, interruptible, json, parse, pooled},
 };
 
+/// A centre and a radius.
+type Circle = (f32, f32, f32);
+
 /// The agent-steps that are quicker than waking other threads.
 const BRIEF: usize = 2000;
 
@@ -80,7 +83,7 @@ impl Swarm {
     }
 
     /// The field, and the pen.
-    fn layout(&self) -> ((f32, f32), Option<(f32, f32, f32)>) {
+    fn layout(&self) -> ((f32, f32), Option<Circle>) {
         let settings = self.0.settings();
         (
             settings.field().into(),

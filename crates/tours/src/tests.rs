@@ -59,7 +59,8 @@ fn gains_and_kicks_are_what_they_claim() {
 
 #[test]
 fn grids_lines_and_heaps_of_points_get_their_known_optima() {
-    let shapes: [(fn(u32) -> [u32; 3], f64); 3] = [
+    type Placing = fn(u32) -> [u32; 3];
+    let shapes: [(Placing, f64); 3] = [
         (|at| [at % 20, at / 20, 0], 400.0),
         (|at| [at * 7 % 400, 0, 0], 798.0),
         (|at| [at % 2, at / 2 % 2, 0], 4.0),

@@ -10,6 +10,8 @@ use crate::{Aids, Recipe, selection};
 const UNTIMED_CORE_SECONDS: f64 = 600.0;
 /// The budget is sized for about this many thorough candidates.
 const THOROUGH_CANDIDATES: f64 = 6.0;
+/// The places in the queue that it costs to need all the time of a thorough fit.
+const PLACES_FOR_A_FIT: f64 = 20.0;
 /// More validation rows than this in a fold would add time and no certainty.
 const MOST_FOLD_ROWS: usize = 100_000;
 /// The same when time is short.
@@ -119,7 +121,9 @@ impl Planner {
         }
         let lanes = self.lanes().len();
         let turns = unstarted.div_ceil(lanes) + usize::from(self.refits(&candidate.ran.recipe));
-        let fair = 0.9 * left / turns as f64;
+        // With folds still to come, a busy lane must finish before it can take one.
+        let busy = if unstarted > 1 { 0.7 * (self.running - 1) as f64 } else { 0.0 };
+        let fair = 0.9 * left / (turns as f64).max((unstarted as f64 + busy) / lanes as f64);
         Some(match candidate.ran.recipe.is_incremental() {
             true => fair.min(2.5 * self.shape.seconds / (self.request.threads / lanes) as f64),
             // Stopping these early wastes all their work, so they get more rope.
@@ -127,6 +131,12 @@ impl Planner {
                 (1.5 * fair).min(left).min(4.0 * self.shape.seconds.max(candidate.estimate) + 0.05)
             }
         })
+    }
+
+    /// The places that a recipe loses in the queue, so that under a clock cheap ones go sooner.
+    pub(super) fn delay(&self, recipe: &Recipe, aids: Aids) -> u32 {
+        let share = self.cost(recipe, aids, &self.shape).seconds / self.shape.seconds;
+        if self.is_timed() { (PLACES_FOR_A_FIT * share.min(2.0)) as u32 } else { 0 }
     }
 
     /// What a fit would cost, with all that surrounds it.
@@ -140,9 +150,12 @@ impl Planner {
     /// The seconds that a fit is expected to take, corrected by this learner's fits so far.
     pub(super) fn expected_seconds(&self, recipe: &Recipe, aids: Aids, shape: &Shape) -> f64 {
         let seconds = self.cost(recipe, aids, shape).seconds;
+        // Both kinds of booster have one model of their cost.
+        let kind =
+            |own: &Recipe| if own.family() == "boosting" { own.family() } else { own.name() };
         let earlier = self
             .finished()
-            .filter(|done| self.is_timed() && done.ran.recipe.name() == recipe.name());
+            .filter(|done| self.is_timed() && kind(&done.ran.recipe) == kind(recipe));
         let (taken, estimated) = earlier.fold((1e-3, 1e-3), |(taken, estimated), done| {
             (taken + done.cpu_seconds / self.fits() as f64, estimated + done.estimate)
         });

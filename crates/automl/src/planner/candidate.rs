@@ -1,11 +1,12 @@
 //! One recipe on its way through the folds: fitted on each, then scored on each.
 
 use gumption_core::{Error, Result};
-use gumption_model::{Predictor, best_step, metrics::Estimate};
+use gumption_model::{best_step, metrics::Estimate};
 
 use super::request::Ran;
 use crate::{
-    Fitted, Recipe,
+    Fitted, Limits, Recipe,
+    limits::Footprint,
     trial::{Fitting, Product, Work},
 };
 
@@ -40,8 +41,9 @@ pub(crate) struct Candidate {
     /// The time that one model takes for all validation rows.
     pub predict_seconds: f64,
     pub bytes: usize,
-    /// The size of its form, if that is limited.
-    pub parts: usize,
+    /// The seconds for one row alone, if that is limited.
+    latency: f64,
+    pub footprint: Footprint,
     curves: Vec<Vec<f64>>,
     awaited: usize,
 }
@@ -68,7 +70,8 @@ impl Candidate {
             cpu_seconds: 0.0,
             predict_seconds: 0.0,
             bytes: 0,
-            parts: 0,
+            latency: 0.0,
+            footprint: Footprint::default(),
             curves: vec![Vec::new(); folds],
             awaited: folds,
         }
@@ -82,22 +85,31 @@ impl Candidate {
         matches!(self.ran.recipe, Recipe::Baseline(_))
     }
 
+    /// Whether the clock stopped one fold far sooner than the others needed. Those would give it
+    /// weight, and that fold would then spoil the ensemble's score.
+    pub fn is_lopsided(&self) -> bool {
+        self.curves.iter().enumerate().any(|(fold, curve)| {
+            self.ran.step_limits[fold].is_some() && 3 * curve.len() < self.step_without(Some(fold))
+        })
+    }
+
     pub fn fitting(&self, step_limit: Option<u32>) -> Fitting {
         let Ran { aids, row_share, .. } = self.ran;
         Fitting { recipe: self.ran.recipe.clone(), aids, row_share, step_limit }
     }
 
     /// The work of learning again from every row.
-    pub fn refit(&self) -> Work {
+    pub fn refit(&self, limits: &Limits) -> Work {
         let step = self.step_without(None);
         let step_limit = self.ran.recipe.is_incremental().then_some(step.max(1) as u32);
-        Work::Refit { fitting: self.fitting(step_limit), step }
+        Work::Refit { fitting: self.fitting(step_limit), step, is_timed: limits.seconds.is_some() }
     }
 
     pub fn receive(&mut self, fold: usize, product: Result<Product>) -> Next {
         let is_running = matches!(self.status, Status::Running);
         match product {
-            Ok(Product::Refit { model, bytes }) => {
+            Ok(Product::Refit { model, bytes, latency }) => {
+                self.latency = latency;
                 (self.models, self.bytes, self.ran.refitted) = (vec![Some(model)], bytes, true);
             }
             _ if !is_running => {}
@@ -123,12 +135,12 @@ impl Candidate {
         Next::Nothing
     }
 
-    /// Measures its form, and rules it out of the ensemble if that alone is over the limit.
-    pub fn weigh(&mut self, most: usize) {
-        self.parts =
-            self.models.iter().flatten().filter_map(Fitted::form).map(|form| form.parts()).sum();
-        if self.parts > most {
-            self.models.clear();
+    /// Measures its one model, and fails if that alone is over a limit.
+    pub fn weigh(&mut self, limits: &Limits) {
+        let Some(Some(model)) = self.models.first() else { return };
+        match limits.weigh(model, self.bytes, self.latency) {
+            Ok(footprint) => self.footprint = footprint,
+            Err(cause) => self.fail(Error::Unsupported(cause)),
         }
     }
 

@@ -4,6 +4,7 @@ mod budget;
 pub(crate) mod candidate;
 mod propose;
 pub(crate) mod request;
+mod variants;
 
 use std::{
     collections::{HashSet, VecDeque},
@@ -168,6 +169,11 @@ impl Planner {
     }
 
     fn check_replay(&self, record: &Record) -> Result<()> {
+        ensure!(
+            !record.candidates.is_empty() && !self.request.limits.are_users(),
+            Input,
+            "a search under --max-size or --max-latency cannot be replayed"
+        );
         let has_every_fold =
             record.candidates.iter().all(|ran| ran.step_limits.len() == self.splits.len());
         ensure!(
@@ -202,7 +208,7 @@ impl Planner {
                 match self.request.adapt(recipe, &self.data, &self.shape) {
                     Ok(recipe) => {
                         let terms = self.request.selection(&recipe, &self.shape, None);
-                        entries.push((place, recipe, Aids { terms, self_trained: false }));
+                        entries.push((place, recipe, Aids { terms, ..Aids::default() }));
                     }
                     Err(Error::Usage(cause)) => {
                         return Err(Error::Usage(format!("{name}: {cause}")));
@@ -211,6 +217,7 @@ impl Planner {
                 }
             }
         }
+        entries.extend(variants::variants(&entries, &self.request, &self.data));
         if unlabelled_rows(&self.data) > 0 {
             entries.sort_by_key(|entry| entry.0);
             let mut names = HashSet::from(["baseline"]);
@@ -225,7 +232,10 @@ impl Planner {
         let is_spare = |recipe: &Recipe| {
             !Choice::Readable.admits(recipe) && self.request.choice == Choice::Readable
         };
-        entries.sort_by_key(|entry| (is_spare(&entry.1), entry.0));
+        entries.sort_by_cached_key(|(place, recipe, aids)| {
+            let delay = if *place > 0 { self.delay(recipe, *aids) } else { 0 };
+            (is_spare(recipe), place.saturating_add(delay))
+        });
         self.portfolio =
             entries.into_iter().map(|(_, recipe, aids)| (recipe, aids, false)).collect();
         Ok(())
@@ -317,8 +327,8 @@ impl Planner {
             }
             Next::Judging => self.judge(at),
         }
-        if let Some(most) = self.request.most_parts.filter(|_| was_refit) {
-            self.candidates[at].weigh(most);
+        if was_refit && self.request.limits.any() {
+            self.candidates[at].weigh(&self.request.limits);
         }
         if matches!(self.candidates[at].status, Status::Failed(_)) {
             self.queue.retain(|job| job.0 != at);
@@ -332,6 +342,9 @@ impl Planner {
         let Some(loss) = self.truth.estimate(smooth, &outputs, &[]).filter(|_| is_finite) else {
             return self.candidates[at].fail(Error::Unsupported("its predictions overflow".into()));
         };
+        if self.is_timed() && self.candidates[at].is_lopsided() && self.finished().count() > 1 {
+            return self.candidates[at].fail(Error::Stopped);
+        }
         let metric =
             if smooth == self.request.metric { Some(loss) } else { self.jury().estimate(&outputs) };
         let is_refitted = self.refits(&self.candidates[at].ran.recipe);
@@ -339,7 +352,11 @@ impl Planner {
         candidate.status = Status::Finished(Scores { metric, loss });
         if is_refitted {
             if candidate.ran.refitted || self.request.replay.is_none() {
-                self.queue.push_front((at, self.splits.len() - 1, candidate.refit()));
+                self.queue.push_front((
+                    at,
+                    self.splits.len() - 1,
+                    candidate.refit(&self.request.limits),
+                ));
             }
             candidate.ran.refitted = false;
         }
@@ -355,9 +372,14 @@ impl Planner {
     /// is to be small, to hold a vocabulary's weights or to go on learning is better not repeated.
     fn refits_all(&self) -> bool {
         self.data.times.is_some()
-            || self.request.most_parts.is_some()
+            || self.request.limits.any()
             || self.request.updatable
             || (self.shape.terms > 0 && self.shape.ordinary() == 0)
+    }
+
+    /// Whether it is known to be within any limits.
+    pub(crate) fn is_weighed(&self, candidate: &Candidate) -> bool {
+        candidate.ran.refitted || !self.request.limits.any()
     }
 
     pub(crate) fn jury(&self) -> Jury<'_> {

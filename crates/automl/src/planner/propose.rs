@@ -8,9 +8,10 @@ use gumption_evolve::{Ask, Breeder, Elitist, Optimiser, Score};
 use gumption_model::{Shape, terms::Criterion};
 
 use super::{
-    Ending, Planner,
+    Choice, Ending, Planner,
     candidate::{Candidate, Status},
     request::Ran,
+    variants::{hurried, may_derive},
 };
 use crate::{Aids, Recipe, aids::unlabelled_rows};
 
@@ -23,6 +24,8 @@ const PATIENCE: usize = 30;
 const LEAST_PROGRESS: f64 = 0.04;
 /// Beyond this, more candidates mostly give chance more ways to win.
 const MOST_CANDIDATES: usize = 200;
+/// A family with this multiple of the best loss waits for the rest of the portfolio.
+const FAR_BEHIND: f64 = 1.3;
 /// A first answer is never learned from fewer rows than this.
 const FEWEST_SAMPLED_ROWS: usize = 1000;
 
@@ -55,6 +58,7 @@ impl Breeder<(Recipe, Aids)> for Variation<'_> {
             aids.terms = request.selection(&recipe, &hurried, Criterion::ALL.choose(rng).copied());
         }
         aids.self_trained ^= unlabelled_rows(data) > 0 && rng.random_bool(0.25);
+        aids.derived ^= may_derive(&recipe, request, data) && rng.random_bool(0.2);
         let is_same = |ran: &Ran| {
             (ran.recipe.name(), ran.aids) == (recipe.name(), aids)
                 && ran.recipe.settings() == settings
@@ -90,9 +94,13 @@ impl Planner {
             return Proposal::End(Ending::TrialsDone);
         }
         while let Some((recipe, aids, is_deferred)) = self.portfolio.pop_front() {
+            if !is_deferred && self.is_behind(&recipe) {
+                self.portfolio.push_back((recipe, aids, true));
+                continue;
+            }
             // A slow candidate waits for the others, and then may have all the time that is left.
             let allowance = if is_deferred { 20.0 } else { 3.0 } * self.shape.seconds;
-            match self.admit(recipe.clone(), aids, allowance) {
+            match self.admit(self.paced(&recipe, aids), aids, allowance) {
                 Ok(candidate) => return Proposal::Start(candidate),
                 Err(_) if !is_deferred => self.portfolio.push_back((recipe, aids, true)),
                 Err(cause) => self.skipped.push((recipe.name(), cause)),
@@ -102,6 +110,24 @@ impl Planner {
         let proposal = self.tune(&mut tuner);
         self.tuner = Some(tuner);
         proposal
+    }
+
+    /// Whether the clock is running and a recipe's family has so far done much worse than another.
+    fn is_behind(&self, recipe: &Recipe) -> bool {
+        let best = self.best_of_each();
+        let own = best.iter().find(|own| own.0.ran.recipe.family() == recipe.family());
+        self.is_timed()
+            && self.request.choice != Choice::Readable
+            && own.is_some_and(|own| own.1 > FAR_BEHIND * best[0].1)
+    }
+
+    /// A recipe that should converge in its share of the time, by this machine's fits so far.
+    fn paced(&self, recipe: &Recipe, aids: Aids) -> Recipe {
+        let allowed = self.seconds_for_each_fit().min(1.5 * self.shape.seconds);
+        let share = allowed.max(0.0) / self.expected_seconds(recipe, aids, &self.shape);
+        let adapted = |own| self.request.adapt(own, &self.data, &self.shape).ok();
+        let faster = (self.is_timed() && share < 1.0).then(|| hurried(recipe, &self.shape, share));
+        faster.flatten().and_then(adapted).unwrap_or_else(|| recipe.clone())
     }
 
     /// A candidate for a recipe, if memory and time allow one.
@@ -168,6 +194,7 @@ impl Planner {
         for (id, candidate) in (0..).zip(&self.candidates) {
             let score = match &candidate.status {
                 Status::Running => continue,
+                Status::Finished(_) if !self.is_weighed(candidate) => continue,
                 Status::Finished(scores) => scores.loss.score.into(),
                 Status::Failed(_) => Score::failed(),
             };

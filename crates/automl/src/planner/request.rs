@@ -11,7 +11,7 @@ use gumption_model::{
 use gumption_neural::Device;
 use serde::{Deserialize, Serialize};
 
-use crate::{Aids, Policy, Recipe};
+use crate::{Aids, Limits, Policy, Recipe};
 
 /// What a search returns.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,8 +57,8 @@ pub struct Request {
     pub terms_by: Option<Criterion>,
     /// How many of them every learner gets, if not as many as suit it.
     pub most_terms: Option<usize>,
-    /// The most parts in all those forms together. Each member is then one model, not one a fold.
-    pub most_parts: Option<usize>,
+    /// What the members may cost together.
+    pub limits: Limits,
     /// Names of learners or families; empty for all.
     pub learners: Vec<String>,
     /// Settings that the search may not change.
@@ -131,6 +131,13 @@ impl Request {
         Ok(recipes)
     }
 
+    /// Whether nothing is asked of the model but its answers, so that any aid may serve it.
+    pub(super) fn is_open(&self) -> bool {
+        self.choice == Choice::Ensemble
+            && self.learners.is_empty()
+            && !(self.needs_form || self.updatable)
+    }
+
     /// How a learner's terms are chosen, `by` some criterion unless the request names one.
     pub(super) fn selection(
         &self,
@@ -161,8 +168,8 @@ impl Request {
         ensure!(recipe.is_updatable() || !self.updatable, Unsupported, "it cannot go on learning");
         let unsuited = || Error::Unsupported(format!("it cannot aim at {}", self.metric));
         let mut recipe = recipe.aimed_at(self.metric).ok_or_else(unsuited)?;
-        if let Some(parts) = self.most_parts {
-            recipe = recipe.shrunk_to(parts / 2, shape);
+        if let Some(parts) = self.limits.parts_for_one() {
+            recipe = recipe.shrunk_to(parts, shape);
         }
         match &mut recipe {
             Recipe::Network(network) => network.device = self.device,

@@ -202,3 +202,23 @@ fn target_statistics_learn_thousands_of_levels_and_leak_nothing() {
         assert!(error < 0.33, "{error}");
     }
 }
+
+#[test]
+fn a_sparse_table_gives_the_trees_of_its_dense_copy() {
+    let mut rng = random::generator(4);
+    // Columns run from full to nearly empty, and some of their cells are negative.
+    let cell = |at: usize| match rng.random_bool(1.0 / (1 + at % 60) as f64) {
+        true => f64::from(rng.random_range(-2..4)),
+        false => 0.0,
+    };
+    let cells = Vec::from_iter((0..9000 * 60).map(cell));
+    let y = Vec::from_iter(cells.chunks(60).map(|row| row.iter().step_by(7).sum()));
+    let [dense, mut sparse] =
+        [(); 2].map(|()| regression(vec![Feature::Number; 60], cells.clone(), y.clone()));
+    sparse.x = sparse.x.to_sparse();
+    let settings = Settings { rounds: 8, row_share: 0.8, column_share: 0.7, ..Settings::default() };
+    for fit in [fit::<false>, fit::<true>] {
+        let [a, b] = [&dense, &sparse].map(|data| predict_all(&fit(&settings, data), &dense.x, 1));
+        assert!(a == b && a.iter().any(|&own| own != a[0]));
+    }
+}

@@ -85,3 +85,13 @@ fn a_link_is_followed_and_permissions_are_kept() {
     );
     assert_eq!(fs::metadata(desk.path("private.csv")).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn a_size_limit_is_kept_or_no_file_is_written() {
+    let (desk, learn) = (Desk::new(), "learn penguins.csv --target species --trials 4");
+    desk.fails(&format!("{learn} --max-size small"), 2, "as in 500kB");
+    desk.fails(&format!("{learn} --max-size 1kB"), 2, "leaves no room");
+    assert_eq!(desk.names(), ["penguins.csv"]);
+    desk.text(&format!("{learn} --max-size 20kB --max-latency 1s"));
+    assert!(desk.read("penguins.gum").len() <= 20_000);
+}

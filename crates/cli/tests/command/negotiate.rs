@@ -79,6 +79,7 @@ fn mistakes_are_named() {
         ("issue,option,A\nx,p,1\nx,q,2\n", "2 to 16 parties"),
         ("issue,option,A,B\nx,p,1,2\nx,q,2,1\ndiscount,,90,1\n", "the discount of `A`"),
         ("issue,option,A,B\nx,p,1,2\nx,q,2,1\ntactic,,bulware,\n", "did you mean `boulware`"),
+        ("Ann,Bob\n4,5\nx,2\n", "no column names the tasks"),
         ("task,hours,A\nt,1,2\nu,3,4\n", "`hours` is not taken as an agent"),
         ("task,A\nt,1\ncapacity,1.5\n", "the capacity of `A` is 1.5"),
     ] {

@@ -76,6 +76,7 @@ fn no_shell_reads_the_arguments_and_a_slow_run_is_killed() {
     assert!(result["history"].to_string().contains("ran out of time"));
     desk.fails("optimize command -p a=1..3 -- ./absent {a}", 1, "cannot run `./absent`");
     desk.fails("optimize command -p a=1..3 -- echo 1", 2, "no {a}");
+    desk.fails("optimize command -p a=1..3 -- echo {b}", 2, "it has {b}, which is no parameter");
 }
 
 #[test]

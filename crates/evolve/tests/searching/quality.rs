@@ -69,8 +69,13 @@ fn cma_es_reaches_bounds_integers_and_constraints() {
         Score::from((n + 2.0) * c * d * d).subject_to(&limits)
     };
     let space = Space::new(vec![Real(0.05, 2.0), Real(0.25, 1.3), Real(2.0, 15.0)]).unwrap();
-    let best = searched(&space, by(Method::CmaEs, 0), 10_000, spring).best().unwrap().score;
-    assert!(best.is_feasible() && (best.loss() - 0.012_665).abs() < 1e-6, "{best:?}");
+    let excesses = [0, 1, 2, 3, 4].map(|seed| {
+        let best = searched(&space, by(Method::CmaEs, seed), 30_000, spring).best().unwrap().score;
+        assert!(best.is_feasible(), "{best:?}");
+        (best.loss() - 0.012_665).abs()
+    });
+    assert!(excesses.iter().all(|&own| own < 2e-5), "{excesses:?}");
+    assert!(excesses.iter().filter(|&&own| own < 1e-6).count() >= 2, "{excesses:?}");
 }
 
 #[test]

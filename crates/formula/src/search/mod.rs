@@ -68,7 +68,8 @@ fn floor_of(points: &Points) -> f64 {
     digits.sort_unstable();
     let [mean, spread] = points.moments();
     let rounding = 10f64.powi(3 - 2 * digits[digits.len() * 3 / 4] as i32);
-    (rounding * (1.0 + (mean / spread).powi(2))).max(1e-22).min(1e-9)
+    let share = rounding * (1.0 + (mean / spread).powi(2));
+    if share.is_nan() { 1e-22 } else { share.clamp(1e-22, 1e-9) }
 }
 
 impl Task {

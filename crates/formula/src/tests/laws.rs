@@ -39,7 +39,8 @@ fn it_keeps_the_contract() {
 
 #[test]
 fn exact_laws_come_out_as_people_write_them() {
-    let laws: [(&str, fn([f64; 3]) -> f64); 5] = [
+    type Law = fn([f64; 3]) -> f64;
+    let laws: [(&str, Law); 5] = [
         ("a*b/(4*pi*c**2)", |[a, b, c]| a * b / (4.0 * std::f64::consts::PI * c * c)),
         ("a/(b + c)", |[a, b, c]| a / (b + c)),
         ("c*exp(-a/b)", |[a, b, c]| c * (-a / b).exp()),

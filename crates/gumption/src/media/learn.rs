@@ -48,6 +48,8 @@ fn start(options: &LearnOptions, settings: &MediaSettings) -> Result<Run> {
         (options.choice != Choice::Ensemble, "--readable or --single"),
         (options.exportable.is_some(), "--exportable"),
         (options.updatable, "--updatable"),
+        (options.max_size.is_some(), "--max-size"),
+        (options.max_latency.is_some(), "--max-latency"),
         (options.rules.is_some(), "--rules"),
         (options.terms.is_some(), "--terms"),
         (options.select_by.is_some(), "--select-by"),

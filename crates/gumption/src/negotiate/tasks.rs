@@ -17,6 +17,10 @@ const TRAITS: [&str; 9] =
 const REFUSALS: [&str; 11] =
     ["x", "-", "–", "—", "no", "na", "n/a", "nan", "inf", "none", "cannot"];
 
+fn is_refusal(cell: &str) -> bool {
+    REFUSALS.iter().any(|own| cell.eq_ignore_ascii_case(own))
+}
+
 pub(super) fn market(sheet: Sheet, settings: &Settings, notes: &mut Vec<String>) -> Result<Market> {
     ensure!(
         sheet.header.len() > 1,
@@ -28,7 +32,9 @@ pub(super) fn market(sheet: Sheet, settings: &Settings, notes: &mut Vec<String>)
         (None, Some(agent)) => sheet.keyed(&[agent])?.turned(),
         (None, None) if sheet.find(&CAPACITIES).is_some() => sheet.turned(),
         (None, None) => {
-            let is_named = sheet.rows.iter().any(|row| row[0].parse::<f64>().is_err());
+            let is_cost =
+                |cell: &str| cell.is_empty() || is_refusal(cell) || cell.parse::<f64>().is_ok();
+            let is_named = sheet.rows.iter().any(|row| !is_cost(&row[0]));
             ensure!(is_named, Input, "no column names the tasks\nhelp: add a column `task`");
             notes.push("each row is taken as a task, and each other column as an agent".into());
             sheet
@@ -44,11 +50,7 @@ pub(super) fn market(sheet: Sheet, settings: &Settings, notes: &mut Vec<String>)
             "`{name}` is not taken as an agent\nhelp: remove it; a row `capacity` counts each agent's tasks, which are all of one size"
         )));
     }
-    let numbers = sheet.numbers(
-        1,
-        |_, cell| REFUSALS.iter().any(|own| cell.eq_ignore_ascii_case(own)),
-        notes,
-    )?;
+    let numbers = sheet.numbers(1, |_, cell| is_refusal(cell), notes)?;
     let (mut market, mut limits, mut seen) = (
         Market { agents, maximise: settings.maximize, ..Market::default() },
         None,

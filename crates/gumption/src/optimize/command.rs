@@ -8,10 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use gumption_core::{
-    Cancel, Error, Result, Run, ensure,
-    words::{choices, excerpt},
-};
+use gumption_core::{Cancel, Error, Result, Run, ensure, words::excerpt};
 use gumption_evolve::{Optimiser, Score, Trial, program};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -134,17 +131,15 @@ impl Program {
                 None
             });
         }
-        let places = Vec::from_iter(places.iter().map(String::as_str));
-        for name in plan.parameters.iter().map(|own| &*own.name) {
-            let help = if places.is_empty() {
-                String::new()
-            } else {
-                format!("\n{}", choices(name, &places))
-            };
+        let names = Vec::from_iter(plan.parameters.iter().map(|own| &own.name));
+        let stray = places.iter().find(|own| !names.contains(own) && *own != "trial");
+        let help = stray.map(|own| format!("\nhelp: it has {{{own}}}, which is no parameter"));
+        for name in names {
             ensure!(
-                places.contains(&name),
+                places.contains(name),
                 Usage,
-                "the command has no {{{name}}} for that parameter to fill{help}"
+                "the command has no {{{name}}} for that parameter to fill{}",
+                help.unwrap_or_default()
             );
         }
         Ok(())
@@ -241,7 +236,7 @@ impl Program {
                 while running < limits.workers && !run.is_over() && !is_met(study) {
                     let Some(trial) = study.search.ask_below(limits.trials).trial() else { break };
                     let (sender, plan, run) = (sender.clone(), &plan, &run);
-                    scope.spawn(move || sender.send(self.attempt(plan, &trial, run)));
+                    scope.spawn(move || sender.send(self.attempt(plan, &trial, run)).is_ok());
                     running += 1;
                 }
                 let Some(result) = (running > 0).then(|| results.recv().ok()).flatten() else {

@@ -212,7 +212,7 @@ impl Atlas {
             lines,
         };
         let mut layers = vec![layer("tour", 0, width, vec![way.clone()])];
-        layers.extend((order.len() <= 5000).then(|| {
+        layers.extend((MOST_PINS + 1..=5000).contains(&order.len()).then(|| {
             layer("cities", 1, 2.8 * width, way.iter().map(|&own| vec![own; 2]).collect())
         }));
         let named =

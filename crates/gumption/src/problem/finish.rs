@@ -1,7 +1,8 @@
 //! From a finished search to a model and its report.
 
 use gumption_automl::{Errors, Planner, Validation};
-use gumption_core::Result;
+use gumption_core::{Result, ensure, words};
+use gumption_model::file::size;
 
 use super::Problem;
 use crate::{
@@ -12,7 +13,31 @@ use crate::{
 /// The rows on which a report questions the model.
 const PAGE_ROWS: usize = 1000;
 
+/// The most that a file's header, field names and small parts take; and each class adds some.
+const TRIMMING_BYTES: usize = 1000;
+const CLASS_BYTES: usize = 30;
+
 impl Problem {
+    /// The bytes that are left of a file's once all but its members are in it.
+    pub(super) fn room_for_members(&self, most: usize) -> Result<usize> {
+        let (task, rules) = (self.target.task(), self.rules.as_ref().map(|own| &own.0));
+        let known =
+            (&self.schema, &self.encoder, &self.target, &self.background, &self.cases, rules);
+        // A table of costs is stored twice, and once as text.
+        let taken = size(&known)
+            + 4 * size(&self.policy)
+            + Errors::most_bytes(task, self.data.rows())
+            + CLASS_BYTES * task.outputs()
+            + TRIMMING_BYTES;
+        ensure!(
+            most > taken + TRIMMING_BYTES,
+            Usage,
+            "--max-size leaves no room for a model: its columns, typical rows and errors take {}",
+            words::size(taken)
+        );
+        Ok(most - taken)
+    }
+
     /// Builds the model from a finished search, and tests it.
     pub fn finish(self, planner: Planner) -> Result<Learned> {
         let (metric, found) = (self.metric(), planner.conclude()?);

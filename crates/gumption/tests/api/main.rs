@@ -3,9 +3,11 @@
 mod awkward;
 mod chat;
 mod conformance;
+mod derived;
 mod explaining;
 mod generating;
 mod honesty;
+mod limits;
 mod media;
 mod no_labels;
 mod options;
