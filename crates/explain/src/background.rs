@@ -32,6 +32,14 @@ pub(crate) fn spread_sample(rows: usize, most: usize) -> Vec<u32> {
 }
 
 impl Background {
+    /// With its rows halved until it takes at most so many bytes in a file, or is down to three.
+    pub fn within(mut self, bytes: usize) -> Self {
+        while self.rows.rows() > 3 && gumption_model::file::size(&self) > bytes {
+            self.rows = self.rows.select(&Vec::from_iter(0..self.rows.rows() as u32 / 2));
+        }
+        self
+    }
+
     /// From some rows of features, of which there must be at least one.
     pub fn of(x: &Matrix, encoder: &Encoder) -> Self {
         // Any text would be some row's own, so the made-up rows have none.
@@ -133,7 +141,7 @@ impl Background {
     /// Checks one that came from a file.
     pub fn validate(&self, features: usize) -> Result<()> {
         intact(
-            self.rows.rows() == ROWS && self.rows.columns() == features,
+            (1..=ROWS).contains(&self.rows.rows()) && self.rows.columns() == features,
             "its background does not fit",
         )
     }

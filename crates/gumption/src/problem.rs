@@ -224,7 +224,10 @@ impl Problem {
         }
         let places = (options.mislabelled > 0).then(|| Places::of(&table, pick(&labelled, &rows)));
         let warnings = [doubts, warnings(&table, &encoder, &target, &data, run)].concat();
-        let background = Background::of(&data.x, &encoder);
+        // Drift is measured against these rows, which takes all of them.
+        let room =
+            options.max_size.filter(|_| !options.updatable).map_or(usize::MAX, |most| most / 8);
+        let background = Background::of(&data.x, &encoder).within(room);
         let cases = (options.keep_cases > 0)
             .then(|| Cases::sample(&data.x, &data.y, &pick(&labelled, &rows), options.keep_cases));
         run.check()?;

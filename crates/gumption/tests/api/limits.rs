@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gumption::{Choice, Error, LearnOptions, Metric, learn};
+use gumption::{Choice, Error, LearnOptions, Metric, Model, Run, learn};
 
 use crate::{only, penguins, trials};
 
@@ -14,11 +14,14 @@ fn no_file_is_larger_than_its_limit_and_a_small_one_still_predicts() {
         ("body_mass_g", Choice::Ensemble, Metric::Rmse, 330.0),
     ] {
         let options = LearnOptions { choice, keep_cases: 5, ..trials(target, 10) };
-        for most in [9000, 15_000, 60_000] {
+        for most in [10_000, 15_000, 60_000] {
             let options = LearnOptions { max_size: Some(most), ..options.clone() };
-            let model = learn(penguins(), &options).unwrap().model;
+            let bytes = learn(penguins(), &options).unwrap().model.to_bytes();
+            let model = Model::from_bytes(&bytes).unwrap();
             let loss = model.evaluate(&penguins(), None).unwrap().score(metric).unwrap();
-            assert!(model.to_bytes().len() <= most && loss < worst, "{target}, {most}: {loss}");
+            assert!(bytes.len() <= most && loss < worst, "{target}, {most}: {loss}");
+            let sample = model.sample(&penguins(), &[]).unwrap();
+            model.explain_row(&sample, 0, &Default::default(), None, &Run::default()).unwrap();
         }
     }
     assert!(learn(penguins(), &trials("species", 10)).unwrap().model.to_bytes().len() > 60_000);
@@ -29,7 +32,7 @@ fn a_limit_that_nothing_meets_is_an_error_that_names_it() {
     let options = || only(&["neighbours"], trials("species", 1));
     for (options, flag) in [
         (LearnOptions { max_size: Some(1000), ..options() }, "--max-size"),
-        (LearnOptions { max_size: Some(9000), ..options() }, "--max-size"),
+        (LearnOptions { max_size: Some(7000), ..options() }, "--max-size"),
         (LearnOptions { max_latency: Some(Duration::from_nanos(1)), ..options() }, "--max-latency"),
     ] {
         let error = learn(penguins(), &options).unwrap_err().to_string();
