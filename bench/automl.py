@@ -6,6 +6,7 @@ Results are kept in the work folder, so a run resumes. The rivals always have 60
 import contextlib
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -124,6 +125,7 @@ def answers(tables: list[Table], threads: int) -> Iterator[Row]:
     """Both get a data frame in Python. Ours had 6 s, which on average brings a lower loss."""
     yield "Table", "One row, ms", "AutoGluon", "Faster", "Batch, µs a row", "AutoGluon", "Faster"
     ratios = []
+    warnings.simplefilter("ignore", gumption.DataWarning)
     for table in tables:
         theirs = rival("default", table, threads)
         model = gumption.load(own_result(table, 0, 6, threads)["report"]["model"])

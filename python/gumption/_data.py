@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 Reader = Model | UnlabelledModel
+# The kind that the dtype shows, if any; then numbers, or places among the labels.
+_Column = tuple[str | None, Floats, list[str] | None]
+_FEW_ROWS = 32
 
 
 class DataWarning(UserWarning):
@@ -194,19 +197,34 @@ def _pandas(x: Any, model: Reader | None, matrix_kinds: str) -> Features:
         require(wanted, names)
         places = {name: at for at, name in enumerate(names)}
         x, names = x.iloc[:, [places[name] for name in wanted]], wanted
-    if all(dtype.kind in matrix_kinds for dtype in x.dtypes):
+    dtypes = x.dtypes.tolist()
+    if all(dtype.kind in matrix_kinds for dtype in dtypes):
         return Features(_doubles(x.to_numpy(np.float64, na_value=np.nan)), x.shape, names)
     frame = Frame()
-    for name, (_, series) in zip(names or unnamed(x.shape[1]), x.items(), strict=True):
+    # For a few rows, making a series of each column would take longer than the answer.
+    cells = x.to_numpy(object).T if len(x) <= _FEW_ROWS else None
+    for at, name in enumerate(names or unnamed(x.shape[1])):
         try:
-            frame.add(name, *_series(series))
+            plain = None if cells is None else _plain(cells[at], dtypes[at])
+            frame.add(name, *(plain or _series(x.iloc[:, at])))
         except TypeError as cause:
             raise TypeError(f"column `{name}` holds no numbers, text or dates: {cause}") from None
     return Features(frame, x.shape, names)
 
 
-def _series(series: Any) -> tuple[str | None, Floats, list[str] | None]:
-    """The kind that the dtype shows, if any; then numbers, or places among the labels."""
+def _plain(cells: NDArray[Any], dtype: Any) -> _Column | None:
+    """As `_series`, if the cells are NumPy's numbers or strings."""
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
+        return None, cells.astype(np.float64), None
+    if dtype.kind != "O" or not all(isinstance(own, str) or is_missing(own) for own in cells):
+        return None
+    seen: dict[str, int] = {}
+    places = [seen.setdefault(own, len(seen)) if isinstance(own, str) else -1 for own in cells]
+    declared = "category" if dtype.name == "category" else None
+    return declared, np.array(places, np.float64), [str(own) for own in seen]
+
+
+def _series(series: Any) -> _Column:
     kind = series.dtype.kind
     if kind == "c":
         raise ValueError("Complex data not supported")

@@ -162,3 +162,25 @@ def test_a_model_that_cannot_fill_a_cell_says_so(rows):
     model = gumption.Ridge().fit([[1.0], [2.0], [3.0]], [1, 2, 3])
     with pytest.raises(ValueError, match="`column 1` has a missing cell"):
         model.predict(np.full((rows, 1), np.nan))
+
+
+def test_one_row_of_a_frame_gets_the_answer_that_it_gets_among_many():
+    rng = np.random.default_rng(0)
+    word, count = rng.choice(["a", "b", "c", None], 200), rng.integers(0, 9, 200)
+    frame = pd.DataFrame(
+        {
+            "single": rng.normal(size=200).astype(np.float32),
+            "whole": count,
+            "nullable": pd.array(np.where(count > 6, None, rng.permutation(count)), "Int64"),
+            "object": pd.Series(word, dtype=object),
+            "string": pd.array(rng.permutation(word), "string"),
+            "category": pd.Categorical(rng.permutation(word)),
+            "coded": pd.Categorical(rng.permutation(count)),
+            "flag": rng.random(200) < 0.5,
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 99, 200), "D"),
+        }
+    )
+    model = gumption.HistGradientBoostingRegressor(min_samples_leaf=2, max_iter=21)
+    together = model.fit(frame, rng.normal(size=200)).predict(frame)
+    alone = [model.predict(frame.iloc[[at]])[0] for at in range(200)]
+    np.testing.assert_array_equal(alone, together)

@@ -16,11 +16,12 @@ use crate::{
     loss::Link,
     settings::{MOST_LEAVES, MOST_OBLIVIOUS_DEPTH},
     train::{Start, train},
-    tree::{BLOCK, Codes, Split, Tree, add_tree, leaf_count, on_grid},
+    tree::{BLOCK, Codes, Split, Tree, add_tree, leaf_count, leaves_of_row, on_grid},
 };
 
 /// Fewer rows than this walk the trees one at a time instead of filling a block.
 const FEW_ROWS: usize = 8;
+const TREES_IN_STEP: usize = 8;
 /// Enough rows to repay reading a tree, few enough to stay in the cache.
 const BATCH_ROWS: usize = 4 * BLOCK;
 
@@ -117,8 +118,13 @@ impl BoostedTrees {
             let code = |input: &Input| input.binning.code(row.get(input.column));
             let codes: Vec<u8> = self.inputs.iter().map(code).collect();
             let mut scores = self.base.clone();
-            for (tree, score) in self.trees() {
-                scores[score] += tree.values[tree.leaf(&codes)];
+            let mut trees = self.trees();
+            for _ in 0..self.sizes.len().div_ceil(TREES_IN_STEP) {
+                let some = [(); TREES_IN_STEP].map(|()| trees.next().unwrap_or((Tree::EMPTY, 0)));
+                let leaves = leaves_of_row(&some.map(|own| own.0), &codes);
+                for ((tree, score), leaf) in some.iter().zip(leaves) {
+                    scores[*score] += tree.values[leaf];
+                }
             }
             self.link.apply(scores.into_iter(), out);
         }

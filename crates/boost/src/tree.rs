@@ -102,25 +102,8 @@ pub fn leaf_count(oblivious: bool, splits: usize) -> usize {
 }
 
 impl Tree<'_> {
-    /// The leaf of one row, given its code for every input.
-    #[inline(always)]
-    pub fn leaf(self, codes: &[u8]) -> usize {
-        let side = |split: &Split| usize::from(split.goes_right(codes[usize::from(split.input)]));
-        if self.oblivious || self.splits.is_empty() {
-            return self.splits.iter().rev().fold(0, |leaf, split| leaf << 1 | side(split));
-        }
-        let mut at = 0;
-        loop {
-            let split = &self.splits[at];
-            // A branch lets the processor guess the next split, where an index would make it wait.
-            at = match (side(split), split.next) {
-                (0, [0, _]) => return split.leaf.into(),
-                (0, [next, _]) => next.into(),
-                (_, [_, 0]) => return at + 1,
-                (_, [_, next]) => next.into(),
-            };
-        }
-    }
+    /// A tree that adds nothing.
+    pub const EMPTY: Self = Self { oblivious: false, splits: &[], values: &[0.0] };
 
     /// The leaves of one block of rows.
     #[inline(always)]
@@ -144,6 +127,32 @@ impl Tree<'_> {
         }
         leaves
     }
+}
+
+/// The leaf of one row in each of some trees of one kind, given its code for every input.
+///
+/// Leaf-wise trees are walked in step and without branches, so that their waits for memory overlap.
+#[inline(always)]
+pub fn leaves_of_row<const N: usize>(trees: &[Tree; N], codes: &[u8]) -> [usize; N] {
+    let side = |split: &Split| usize::from(split.goes_right(codes[usize::from(split.input)]));
+    if trees[0].oblivious {
+        let leaf =
+            |tree: &Tree| tree.splits.iter().rev().fold(0, |leaf, own| leaf << 1 | side(own));
+        return trees.each_ref().map(leaf);
+    }
+    let (mut places, mut moves) = ([0; N], 1);
+    while moves != 0 {
+        moves = 0;
+        for (at, tree) in places.iter_mut().zip(trees) {
+            // A later split has a higher place, and 0 means that there is none.
+            let next = tree.splits.get(*at).map_or(0, |split| split.next[side(split)]);
+            (*at, moves) = ((*at).max(next.into()), moves | next);
+        }
+    }
+    std::array::from_fn(|lane| {
+        let (at, splits) = (places[lane], trees[lane].splits);
+        splits.get(at).map_or(0, |split| [split.leaf.into(), at + 1][side(split)])
+    })
 }
 
 gumption_core::vectorized! {

@@ -10,6 +10,8 @@ use gumption_table::{Column, Kind, Schema, Table, Values};
 use super::{find, find_in};
 use crate::{Direction, LearnOptions, SetAside};
 
+const FEWEST_VOCABULARY_ROWS: usize = 30;
+
 /// Takes short phrases that all differ for text, and not identifiers, if there is nothing else to learn from.
 pub(crate) fn with_short_texts(table: Table, options: &LearnOptions) -> Result<Table> {
     let roles =
@@ -64,15 +66,26 @@ pub(crate) fn fit_encoder(
     set_aside.retain(|column| taken.insert(column.0));
     let free: Vec<&Column> =
         table.columns().iter().filter(|column| !taken.contains(&column.name)).collect();
-    let longer = |column: &&Column| {
-        let more = unlabelled?.column(&column.name).filter(|_| column.kind == Kind::Text)?;
-        Some(Column::texts(&column.name, texts_of(column).iter().chain(texts_of(more).iter())))
+    let texts = |column: &Column, stride: usize| {
+        let more = unlabelled.and_then(|own| own.column(&column.name));
+        (column.kind == Kind::Text && (more.is_some() || stride > 1)).then(|| {
+            let all = Vec::from_iter([column].into_iter().chain(more).map(texts_of));
+            Column::texts(&column.name, all.iter().flat_map(|own| own.iter()).step_by(stride))
+        })
     };
-    let longer: Vec<Option<Column>> = free.iter().map(longer).collect();
-    let free = Vec::from_iter(
-        free.iter().zip(&longer).map(|(own, longer)| longer.as_ref().unwrap_or(own)),
-    );
-    let (encoder, unusable) = Encoder::fit_with(&free, text_use(options), run);
+    let fit = |stride: usize| {
+        let others = Vec::from_iter(free.iter().map(|column| texts(column, stride)));
+        let columns = free.iter().zip(&others).map(|(own, other)| other.as_ref().unwrap_or(own));
+        Encoder::fit_with(&Vec::from_iter(columns), text_use(options), run)
+    };
+    // A vocabulary from fewer texts is smaller, and still has the common terms.
+    let ((mut encoder, mut unusable), mut stride) = (fit(1), 2);
+    while options.max_size.is_some_and(|most| gumption_model::file::size(&encoder) > most / 3)
+        && encoder.has_text()
+        && table.rows() / stride >= FEWEST_VOCABULARY_ROWS
+    {
+        ((encoder, unusable), stride) = (fit(stride), 2 * stride);
+    }
     run.check()?;
     let set_aside =
         set_aside.into_iter().map(|(name, reason)| (name.clone(), reason)).chain(unusable);

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use gumption::{Choice, Error, LearnOptions, Metric, Model, Run, learn};
+use gumption::{Choice, Column, Error, LearnOptions, Metric, Model, Run, Table, learn};
+use gumption_core::random::{Rng, generator};
 
 use crate::{only, penguins, trials};
 
@@ -50,4 +51,24 @@ fn under_a_limit_each_member_is_one_model_and_there_is_no_replay() {
     let replay = LearnOptions { replay: model.record().ok(), ..LearnOptions::new("species") };
     let error = learn(penguins(), &replay).unwrap_err();
     assert!(matches!(error, Error::Input(cause) if cause.contains("cannot be replayed")));
+}
+
+#[test]
+fn a_vocabulary_shrinks_to_fit() {
+    let reviews = |seed| {
+        let mut rng = generator(seed);
+        let mut filler = || format!("thing{}", rng.random_range(0..3000));
+        let mut text = |at: usize| {
+            format!("{} was {} and {} {}", filler(), ["good", "bad"][at % 2], filler(), filler())
+        };
+        let texts = Vec::from_iter((0..3000).map(&mut text));
+        let labels = Column::categories("y", (0..3000).map(|at| ["yes", "no"][at % 2]));
+        Table::new(vec![Column::texts("text", texts.iter().map(String::as_str)), labels]).unwrap()
+    };
+    let whole = learn(reviews(1), &trials("y", 1)).unwrap().model;
+    assert!(gumption_model::file::size(whole.encoder()) > 50_000);
+    let options = LearnOptions { max_size: Some(50_000), ..trials("y", 1) };
+    let model = learn(reviews(1), &options).unwrap().model;
+    let accuracy = model.evaluate(&reviews(2), None).unwrap().score(Metric::Accuracy).unwrap();
+    assert!(model.to_bytes().len() <= 50_000 && accuracy == 1.0, "{accuracy}");
 }
