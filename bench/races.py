@@ -5,6 +5,7 @@ changes one setting at a time, and keeps what gets there sooner. Binning is incl
 """
 
 import resource
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -309,6 +310,7 @@ def scaling(_names: Sequence[str], threads: int, repeats: int) -> Iterator[Row]:
 
 def main(names: Sequence[str], threads: int, repeats: int) -> None:
     """`names` are among race, prediction, memory and scaling, and the first words of problems."""
+    warnings.simplefilter("ignore", gumption.DataWarning)
     parts = {part.__name__: part for part in (memory, prediction, scaling, race)}
     for name in [own for own in names if own in parts] or parts:
         rows = parts[name]([own for own in names if own not in parts], threads, repeats)
